@@ -1,0 +1,1 @@
+"""Evidence-backed biomarker Q/A datasets from a knowledge graph and PubMed."""

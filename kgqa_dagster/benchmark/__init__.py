@@ -1,0 +1,1 @@
+"""Benchmarking models on the dataset: multiple-choice items, answers, verdicts and scores."""

@@ -1,0 +1,3 @@
+from kgqa_dagster.cli import main
+
+main(prog_name="kgqa")

@@ -1,0 +1,1 @@
+"""The knowledge graph: its nodes, edges and names."""

@@ -1,0 +1,1 @@
+"""The literature: where abstracts come from, and which nodes they mention."""

@@ -1,0 +1,110 @@
+"""Rate limits as token buckets, kept in the ledger so that all runs on an endpoint share them.
+
+A configured limit is a small bucket, which spreads calls evenly. A limit from the provider's headers is a
+mirror of the provider's own bucket, corrected by what each reply says is left of it.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from kgqa_dagster.config.models import Model
+from kgqa_dagster.llm.ledger import endpoints
+
+SHARE = 0.985  # of a limit that we use; the rest absorbs jitter
+BURST_SECONDS = 0.2  # of a configured limit that may be sent at once
+HEADERS = {"requests": "requests", "tokens": "tokens", "project-tokens": "tokens"}  # header suffix: unit
+
+_scope = endpoints.c.scope == sa.bindparam("of")
+_LOAD, _SAVE = sa.select(endpoints.c.pace).where(_scope), endpoints.update().where(_scope)
+
+
+@dataclass
+class Bucket:
+    unit: str
+    rate: float
+    capacity: float
+    level: float
+    floor: float = 0  # the level below which nothing more is sent
+    heard: float = 0  # the ticket whose reply last corrected the level
+
+
+@dataclass
+class Pace:
+    at: float
+    answered: bool = False  # until the endpoint has answered once, its limits and dialect are unknown
+    paused_until: float = 0
+    granted: dict[str, float] = field(default_factory=lambda: {"requests": 0, "tokens": 0})
+    buckets: dict[str, Bucket] = field(default_factory=dict)
+
+    def wait(self) -> float:
+        """Seconds until another call may go."""
+        refills = [(bucket.floor - bucket.level) / bucket.rate for bucket in self.buckets.values()]
+        return max(0, self.paused_until - self.at, *refills)
+
+    def grant(self, tokens: float) -> dict[str, float]:
+        """Count a call. The ticket says when it went and how much had gone by then."""
+        cost = {"requests": 1, "tokens": tokens}
+        for bucket in self.buckets.values():
+            bucket.level -= cost[bucket.unit]
+        self.granted = {unit: self.granted[unit] + cost[unit] for unit in cost}
+        return {"at": self.at, **self.granted}
+
+    def refund(self, tokens: float) -> None:
+        """A configured token limit counts the tokens that were really used."""
+        if bucket := self.buckets.get("configured tokens"):
+            bucket.level += tokens
+
+    def hear(self, ticket: dict[str, float], headers: Mapping[str, str], worst_tokens: float) -> None:
+        for name, unit in HEADERS.items():
+            try:
+                limit, left = (float(headers[f"x-ratelimit-{what}-{name}"]) for what in ("limit", "remaining"))
+            except (KeyError, ValueError):
+                continue
+            known = self.buckets.get(name)
+            if limit > 0 and left >= 0 and not (known and known.heard > ticket["requests"]):
+                rate = limit / 60 * SHARE
+                level = left + rate * (self.at - ticket["at"]) - (self.granted[unit] - ticket[unit])
+                floor = min(limit, (1 if unit == "requests" else worst_tokens) + rate * BURST_SECONDS)
+                self.buckets[name] = Bucket(unit, rate, limit, min(level, limit), floor, ticket["requests"])
+
+    def pause(self, seconds: float) -> None:
+        self.paused_until = max(self.paused_until, self.at + seconds)
+
+
+@contextmanager
+def shared_pace(db: sa.Connection, scope: str, model: Model) -> Iterator[Pace]:
+    """The endpoint's pace as of now, saved again on leaving. Use it inside `Ledger.exclusive`."""
+    now = time.time()
+    stored: dict[str, Any] | None = db.scalar(_LOAD, {"of": scope})
+    if stored is None:
+        stored = {"at": now, "buckets": {}}
+        db.execute(endpoints.insert().values(scope=scope))
+    stored["buckets"] = {name: Bucket(**bucket) for name, bucket in stored["buckets"].items()}
+    pace = Pace(**stored)
+    for unit, limit in (("requests", model.requests_per_minute), ("tokens", model.tokens_per_minute)):
+        known = pace.buckets.pop(f"configured {unit}", None)
+        if limit:
+            rate = limit / 60 * SHARE
+            pace.buckets[f"configured {unit}"] = Bucket(unit, rate, rate * BURST_SECONDS, known.level if known else 0)
+    for bucket in pace.buckets.values():
+        bucket.level = min(bucket.capacity, bucket.level + bucket.rate * max(now - pace.at, 0))
+    pace.at = max(now, pace.at)
+    yield pace
+    buckets = {name: vars(bucket) for name, bucket in pace.buckets.items()}
+    db.execute(_SAVE, {"of": scope, "pace": vars(pace) | {"buckets": buckets}})
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return None

@@ -1,0 +1,34 @@
+"""Decide whether an abstract shows a human biomarker."""
+
+from typing import Literal
+
+import polars as pl
+
+from kgqa_dagster.llm.prompts import Reply, Task
+from kgqa_dagster.stages.columns import PAIR, PASSAGE_EXAMPLE, passage
+from kgqa_dagster.step import Row, Work, step
+
+
+class Classification(Reply):
+    organism: Literal["human", "animal", "other"]
+    biomarker_class: Literal["diagnostic", "predictive", "prognostic", "pharmacodynamic", "safety", "none"]
+
+
+CLASSIFY = Task("classify", Classification, "writer", PASSAGE_EXAMPLE)
+
+
+@step(
+    group="extraction",
+    schema={**PAIR, "biomarker_class": pl.String, "human": pl.Boolean},
+    key=("pair_id",),
+    accounts_for="pair_id",
+    tasks=[CLASSIFY],
+)
+def classified_abstracts(work: Work, abstracts: pl.DataFrame) -> list[Row]:
+    """Each abstract's biomarker class (one of the five BEST types, or none), and whether its evidence is human."""
+    rows = abstracts.to_dicts()
+    replies = work.caller.ask(CLASSIFY, [passage(row) for row in rows])
+    return [
+        row | {"biomarker_class": reply.biomarker_class, "human": reply.organism == "human"}
+        for row, reply in work.answered(rows, "pair_id", replies)
+    ]

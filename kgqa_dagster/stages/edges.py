@@ -1,0 +1,23 @@
+"""Choose the edges."""
+
+import polars as pl
+
+from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.graph.primekg import ENDS
+from kgqa_dagster.ids import digest
+from kgqa_dagster.stages.columns import EDGE, TEXTS
+from kgqa_dagster.step import Work, step
+from kgqa_dagster.store import Table
+
+IDENTITY = ["relation", *(name for name in ENDS if not name.endswith("name"))]
+
+
+@step(group="retrieval", schema={**EDGE, **ENDS, "display_relations": TEXTS}, key=("edge_id",))
+def primekg_edges(work: Work, primekg: Table) -> pl.DataFrame:
+    """One row per undirected edge of the relation."""
+    rows = primekg.scan().filter(relation=work.partition).collect()
+    if rows.is_empty():
+        raise KgqaError(f"The graph has no relation `{work.partition}`.")
+    shown = pl.col("display_relation").drop_nulls().unique().sort()
+    edges = rows.group_by(IDENTITY).agg(pl.col("x_name", "y_name").min(), display_relations=shown)
+    return edges.with_columns(edge_id=pl.Series([digest(*edge) for edge in edges.select(IDENTITY).iter_rows()]))

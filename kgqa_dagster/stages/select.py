@@ -1,0 +1,21 @@
+"""Keep the pairs that make the dataset."""
+
+import polars as pl
+
+from kgqa_dagster.config.dataset import at_least
+from kgqa_dagster.stages.columns import EDGE, FEATURES, QA, WORDS
+from kgqa_dagster.step import Work, step
+
+
+@step(
+    group="questions",
+    schema={**EDGE, **QA, "grade": pl.String, "year": pl.Int32, "summary": pl.String, **FEATURES, **WORDS},
+    key=("qa_id",),
+    accounts_for="qa_id",
+    settings=lambda project: project.dataset.min_grade,
+)
+def qa_dataset(work: Work, grades: pl.DataFrame) -> pl.DataFrame:
+    """The accepted pairs: supported by their evidence, and graded good or excellent."""
+    kept = work.keep(grades, "qa_id", pl.col("supported"), "evidence does not support the answer")
+    kept = work.keep(kept, "qa_id", pl.col("grade").is_in(at_least(work.project.dataset.min_grade)), "graded too low")
+    return kept.with_columns(year=pl.col("sources").list.eval(pl.element().struct.field("year")).list.max())
