@@ -38,7 +38,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         raise KgqaError(f"{path} is not UTF-8 text. Save it as UTF-8 and run again.") from error
-    except (OSError, EOFError, csv.Error, isal_zlib.IsalError, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, csv.Error, isal_zlib.IsalError, pl.exceptions.PolarsError) as error:  # type: ignore[misc]
         raise KgqaError(f"{path} cannot be read: {str(error).splitlines()[0]}") from error
 
 

@@ -1,14 +1,23 @@
-"""The `kgqa` command. Commands import what they need when called, so that `--help` is instant."""
+"""The `kgqa` command. Each subcommand is a module of its name, and imports what it needs only when called."""
 
+from importlib import import_module
 from typing import Any
 
 import click
 
-from kgqa_dagster.cli import init, plan, run, ui
 from kgqa_dagster.errors import KgqaError
+
+COMMANDS = "init plan run try ui relations report export review calibrate clean genes augment"
 
 
 class Kgqa(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS.split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = "try_edit" if cmd_name == "try" else cmd_name
+        return getattr(import_module(f"{__name__}.{name}"), name) if cmd_name in COMMANDS.split() else None
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -22,9 +31,3 @@ class Kgqa(click.Group):
 @click.version_option(package_name="kgqa-dagster")
 def main() -> None:
     """Evidence-backed biomarker Q/A datasets and benchmarks from PrimeKG and PubMed."""
-
-
-main.add_command(init.init)
-main.add_command(plan.plan)
-main.add_command(run.run)
-main.add_command(ui.ui)

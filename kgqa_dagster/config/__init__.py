@@ -6,7 +6,10 @@ from typing import Any, Self, TypeVar
 import yaml
 from pydantic import Field, ValidationError, model_validator
 
+from kgqa_dagster.config.ablation import Ablation
+from kgqa_dagster.config.augmentation import Augmentation
 from kgqa_dagster.config.dataset import Benchmark, Dataset
+from kgqa_dagster.config.gene_sets import GeneSets
 from kgqa_dagster.config.models import Model, Roles, VariableName
 from kgqa_dagster.config.section import Section
 from kgqa_dagster.config.sources import Graph, Literature
@@ -27,6 +30,9 @@ class Project(Section):
     roles: Roles | None = None
     dataset: Dataset = Dataset()
     benchmark: Benchmark | None = None
+    ablation: Ablation = Ablation()
+    gene_sets: GeneSets | None = None
+    augmentation: Augmentation | None = None
     budget_usd: float = Field(default=5, ge=0)
     ledger_url_env: VariableName | None = None
 

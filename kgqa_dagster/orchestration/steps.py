@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 
+from kgqa_dagster.benchmark.ablation import steps as ablation
 from kgqa_dagster.benchmark.answers import model_answers
 from kgqa_dagster.benchmark.items import mcq_items
 from kgqa_dagster.benchmark.judge import verdicts
 from kgqa_dagster.benchmark.scores import benchmark_scores
 from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.gene_sets import steps as gene_sets
 from kgqa_dagster.graph.primekg import primekg
 from kgqa_dagster.literature.articles import articles
 from kgqa_dagster.literature.mentions import mentions
+from kgqa_dagster.mediator import steps as mediator
+from kgqa_dagster.publish import steps as publish
 from kgqa_dagster.stages.classify import classified_abstracts
 from kgqa_dagster.stages.edges import primekg_edges
 from kgqa_dagster.stages.extract import entities
@@ -38,8 +42,9 @@ MAIN_CHAIN = [
     model_answers,
     verdicts,
     benchmark_scores,
+    *publish.STEPS,
 ]
-STEPS = {step.name: step for step in MAIN_CHAIN}
+STEPS = {step.name: step for step in (*MAIN_CHAIN, *ablation.STEPS, *gene_sets.STEPS, *mediator.STEPS)}
 
 
 def with_upstream(names: Iterable[str]) -> list[Step]:

@@ -1,0 +1,5 @@
+"""The assets of this package."""
+
+from kgqa_dagster.step import Step
+
+STEPS: list[Step] = []

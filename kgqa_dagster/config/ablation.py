@@ -1,0 +1,7 @@
+"""The `ablation` section."""
+
+from kgqa_dagster.config.section import Section
+
+
+class Ablation(Section):
+    pass

@@ -1,0 +1,7 @@
+"""The `augmentation` section."""
+
+from kgqa_dagster.config.section import Section
+
+
+class Augmentation(Section):
+    pass

@@ -1,0 +1,1 @@
+"""Gene set summarization, with enrichment statistics behind every term."""

@@ -1,0 +1,1 @@
+"""A mediator that learns which search terms find a row's record."""
