@@ -45,8 +45,8 @@ class Caller:
     report: Callable[[str], None] = lambda _: None
     prompts: dict[str, Prompt] = field(default_factory=dict)
     stats: dict[str, float] = field(default_factory=lambda: defaultdict(int))
-    planned: set[str] = field(default_factory=set)  # keys that a plan has counted already
-    _reported_at: float = 0
+    planned: set[str] = field(default_factory=set)  # keys that a plan has counted already, or a batch holds
+    _reported: tuple[float, int] | None = None
 
     def prompt(self, task: Task[Any]) -> Prompt:
         """Read once, so that the text that is hashed is the text that is sent."""
@@ -64,6 +64,7 @@ class Caller:
 
     def ask_all(self, asks: Sequence[Ask[Any]]) -> list[list[Any]]:
         """Several asks side by side."""
+        from kgqa_dagster.llm.claims import batched
         from kgqa_dagster.llm.ledger import open_ledger
 
         ledger = open_ledger(self.project)
@@ -72,6 +73,8 @@ class Caller:
         with ledger.engine.connect() as db:
             for order in orders:
                 order.take_stored(db, order.missing)
+            if self.dry:
+                self.planned.update(batched(db))
         try:
             if self.dry:
                 self._count_missing(orders)
@@ -124,9 +127,9 @@ class Caller:
             self.stats[name] += amount
 
     def _progress(self, order: "Order") -> None:
-        if time.monotonic() > self._reported_at + 5:
-            if self._reported_at:
-                self.report(
-                    f"{order.task.name}: {len(order.outcomes):,} of {len(order.texts):,}, ${order.paid_usd:.4f}"
-                )
-            self._reported_at = time.monotonic()
+        """Every five seconds while replies come in, and every minute while none does."""
+        now, (then, done) = time.monotonic(), self._reported or (time.monotonic(), 0)
+        self._reported = then, done
+        if now > then + (5 if len(order.outcomes) > done else 60):
+            self.report(f"{order.task.name}: {len(order.outcomes):,} of {len(order.texts):,}, ${order.paid_usd:.4f}")
+            self._reported = now, len(order.outcomes)

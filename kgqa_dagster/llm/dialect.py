@@ -69,14 +69,19 @@ class Fault(Enum):
     BAD_REQUEST = "the server does not understand our requests"
 
 
-_SPENT = re.compile("insufficient_quota|billing_not_active|credit_balance|(spend|usage)_limit_exceeded")
+_SPENT = re.compile("insufficient_quota|billing_not_active|credit.balance|(spend|usage)_limit_exceeded")
 _THIS_REQUEST = re.compile(
     r"content_(filter|policy)|invalid_prompt|context.(length|size|window)|too (long|large)|flagged"
 )
 
 
+def is_about_setup(complaint: str) -> bool:
+    """Whether a bad request seems to be about the model or its parameters, which all requests share."""
+    return bool(re.search("unsupported|not support|unrecogni|unknown|model", complaint, re.IGNORECASE))
+
+
 def fault(status: int, complaint: str) -> Fault:
-    if _SPENT.search(complaint) or re.search("invalid_api_key|model_not_found", complaint):
+    if _SPENT.search(complaint) or re.search("invalid_api_key|API key not valid|model_not_found", complaint):
         return Fault.FATAL
     if status in (400, 403, 413, 422) and (status == 413 or _THIS_REQUEST.search(complaint)):
         return Fault.THIS_REQUEST

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import openai
 
+from kgqa_dagster.llm.batches import Batcher
 from kgqa_dagster.llm.ledger import Ledger
 from kgqa_dagster.llm.order import Order
 from kgqa_dagster.llm.sender import Sender
@@ -35,4 +36,5 @@ def dispatch(orders: Sequence[Order], ledger: Ledger, stop: threading.Event) -> 
 
 async def _send(order: Order, ledger: Ledger, client: openai.AsyncOpenAI, stop: threading.Event) -> None:
     async with client:
+        await Batcher(order, ledger, client, stop).run()
         await Sender(order, ledger, client, stop).run()

@@ -1,6 +1,7 @@
 """The requests of one task to one model, and what has come of each so far."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from kgqa_dagster.errors import KgqaError
-from kgqa_dagster.llm import claims, replies
+from kgqa_dagster.llm import replies
 from kgqa_dagster.llm.endpoint import Endpoint
 from kgqa_dagster.llm.ledger import lookup
 from kgqa_dagster.llm.prompts import Task
@@ -17,10 +18,6 @@ from kgqa_dagster.llm.replies import Failure, Usage
 
 BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT_TOKENS = 250  # for estimates, until some replies are known
-
-
-class BudgetReached(KgqaError):
-    pass
 
 
 @dataclass
@@ -60,37 +57,24 @@ class Order:
         output = min(output, self.endpoint.model.token_limit)
         return Usage(sum(map(self.input_bytes, keys)) // BYTES_PER_TOKEN, round(output * len(keys)))
 
-    def take_stored(self, db: sa.Connection, keys: Sequence[str]) -> None:
+    def take_stored(self, db: sa.Connection, keys: Sequence[str], paid_now: Container[str] = ()) -> None:
         for key, row in lookup(db, keys, self.endpoint.model.token_limit).items():
-            self._accept(key, row.body, row.input_tokens, row.output_tokens)
+            self.accept(row._asdict(), paid_now=key in paid_now)
 
-    def record(self, key: str, raw: bytes, body: Any) -> dict[str, Any]:
-        """A new reply as a row for the ledger. One without usage figures is charged at its worst case."""
-        limit, usage = self.endpoint.model.token_limit, replies.usage(body)
-        cost = self.endpoint.rates.cost(usage) if usage else self.worst_usd(key)
-        usage = usage or Usage()
-        truncated = body["choices"][0].get("finish_reason") == "length"
-        billed = {"input_tokens": usage.input, "output_tokens": usage.output, "cost_usd": cost}
-        return {"key": key, "token_limit": limit, "truncated": truncated, "body": raw, **billed}
-
-    def keep(self, db: sa.Connection, records: list[dict[str, Any]]) -> None:
-        claims.store(db, self.account, records)
-        self.sent += len(records)
-        self.paid_usd += sum(record["cost_usd"] for record in records)
-
-    def accept(self, records: list[dict[str, Any]]) -> None:
-        """Parse replies, once the ledger has them."""
-        for record in records:
-            self._accept(record["key"], record["body"], record["input_tokens"], record["output_tokens"])
-
-    def _accept(self, key: str, raw: bytes, input_tokens: int, output_tokens: int) -> None:
+    def accept(self, record: dict[str, Any], paid_now: bool) -> None:
+        """Parse a reply, once the ledger has it."""
+        key, input_tokens = record["key"], record["input_tokens"]
         self.answered += 1
         self.input_tokens += input_tokens
-        self.output_tokens += output_tokens
+        self.output_tokens += record["output_tokens"]
+        if paid_now:
+            self.sent += 1
+            self.paid_usd += record["cost_usd"]
         if input_tokens >= 2000 and len(self.texts[key]) > 8 * input_tokens:  # Ollama cuts prompts silently
-            self.settle(key, Failure(replies.REJECTED, "the server read only part of the prompt; enlarge its context"))
+            advice = "the server read only part of the prompt: enlarge its context and give the model a new `identity`"
+            self.settle(key, Failure(replies.REJECTED, advice))
         else:
-            self.settle(key, replies.parse(raw, self.task.reply))
+            self.settle(key, replies.parse(record["body"], self.task.reply))
 
     def settle(self, key: str, outcome: Any) -> None:
         self.outcomes[key] = outcome
@@ -99,16 +83,16 @@ class Order:
 
     def too_many_failures(self) -> KgqaError:
         failures = [outcome for outcome in self.outcomes.values() if isinstance(outcome, Failure)]
-        commonest = max(set(failures), key=failures.count)
+        commonest = Counter(failures).most_common(1)[0][0]
         return KgqaError(
             f"{self.failures:,} of {len(self.outcomes):,} `{self.task.name}` calls to `{self.endpoint.name}` failed, "
             f"so no table was stored. The commonest cause: {commonest.reason} ({commonest.detail})."
         )
 
-    def over_budget(self, spent: float) -> BudgetReached:
+    def over_budget(self, spent: float) -> KgqaError:
         missing = self.missing
         needed = self.endpoint.rates.cost(self.expected(missing)) + self.worst_usd(missing[0])
-        return BudgetReached(
+        return KgqaError(
             f"The budget is reached: ${spent:,.4f} of ${self.budget_usd:,.4f} is spent, and the {len(missing):,} "
             f"`{self.task.name}` calls left need about ${needed:,.4f}. Raise budget_usd in kgqa.yaml and run again; "
             "nothing paid for is lost."

@@ -18,7 +18,7 @@ from kgqa_dagster.llm.ledger import endpoints
 
 SHARE = 0.985  # of a limit that we use; the rest absorbs jitter
 BURST_SECONDS = 0.2  # of a configured limit that may be sent at once
-HEADERS = {"requests": "requests", "tokens": "tokens", "project-tokens": "tokens"}  # header suffix: unit
+HEADERS = {"requests": "requests", "tokens": "most tokens", "project-tokens": "most tokens"}  # header suffix: unit
 
 _scope = endpoints.c.scope == sa.bindparam("of")
 _LOAD, _SAVE = sa.select(endpoints.c.pace).where(_scope), endpoints.update().where(_scope)
@@ -35,11 +35,20 @@ class Bucket:
 
 
 @dataclass
+class Ticket:
+    """When a call went, what it was counted as, and how much had gone by then, itself included."""
+
+    at: float
+    cost: dict[str, float]
+    granted: dict[str, float]
+
+
+@dataclass
 class Pace:
     at: float
     answered: bool = False  # until the endpoint has answered once, its limits and dialect are unknown
     paused_until: float = 0
-    granted: dict[str, float] = field(default_factory=lambda: {"requests": 0, "tokens": 0})
+    granted: dict[str, float] = field(default_factory=dict)
     buckets: dict[str, Bucket] = field(default_factory=dict)
 
     def wait(self) -> float:
@@ -47,31 +56,30 @@ class Pace:
         refills = [(bucket.floor - bucket.level) / bucket.rate for bucket in self.buckets.values()]
         return max(0, self.paused_until - self.at, *refills)
 
-    def grant(self, tokens: float) -> dict[str, float]:
-        """Count a call. The ticket says when it went and how much had gone by then."""
-        cost = {"requests": 1, "tokens": tokens}
+    def grant(self, expected_tokens: float, most_tokens: float) -> Ticket:
+        """Count a call. Providers may count its token limit, while a configured limit counts the tokens used."""
+        cost = {"requests": 1, "tokens": expected_tokens, "most tokens": most_tokens}
         for bucket in self.buckets.values():
             bucket.level -= cost[bucket.unit]
-        self.granted = {unit: self.granted[unit] + cost[unit] for unit in cost}
-        return {"at": self.at, **self.granted}
+        self.granted = {unit: self.granted.get(unit, 0) + cost[unit] for unit in cost}
+        return Ticket(self.at, cost, self.granted)
 
-    def refund(self, tokens: float) -> None:
-        """A configured token limit counts the tokens that were really used."""
-        if bucket := self.buckets.get("configured tokens"):
-            bucket.level += tokens
+    def correct(self, ticket: Ticket, used_tokens: int) -> None:
+        if used_tokens and (bucket := self.buckets.get("configured tokens")):
+            bucket.level += ticket.cost["tokens"] - used_tokens
 
-    def hear(self, ticket: dict[str, float], headers: Mapping[str, str], worst_tokens: float) -> None:
+    def hear(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
         for name, unit in HEADERS.items():
             try:
                 limit, left = (float(headers[f"x-ratelimit-{what}-{name}"]) for what in ("limit", "remaining"))
             except (KeyError, ValueError):
                 continue
-            known = self.buckets.get(name)
-            if limit > 0 and left >= 0 and not (known and known.heard > ticket["requests"]):
+            known, number = self.buckets.get(name), ticket.granted["requests"]
+            if limit > 0 and left >= 0 and not (known and known.heard > number):
                 rate = limit / 60 * SHARE
-                level = left + rate * (self.at - ticket["at"]) - (self.granted[unit] - ticket[unit])
-                floor = min(limit, (1 if unit == "requests" else worst_tokens) + rate * BURST_SECONDS)
-                self.buckets[name] = Bucket(unit, rate, limit, min(level, limit), floor, ticket["requests"])
+                level = left + rate * (self.at - ticket.at) - (self.granted[unit] - ticket.granted[unit])
+                floor = min(limit, ticket.cost[unit] + rate * BURST_SECONDS)
+                self.buckets[name] = Bucket(unit, rate, limit, min(level, limit), floor, number)
 
     def pause(self, seconds: float) -> None:
         self.paused_until = max(self.paused_until, self.at + seconds)

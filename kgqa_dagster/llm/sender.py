@@ -22,10 +22,10 @@ import sqlalchemy as sa
 
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.llm import claims, replies
-from kgqa_dagster.llm.dialect import Dialect, Fault, fault
+from kgqa_dagster.llm.dialect import Dialect, Fault, fault, is_about_setup
 from kgqa_dagster.llm.ledger import Ledger, charge
 from kgqa_dagster.llm.order import Order
-from kgqa_dagster.llm.pacing import Pace, retry_after, shared_pace
+from kgqa_dagster.llm.pacing import Pace, Ticket, retry_after, shared_pace
 from kgqa_dagster.llm.replies import Failure
 
 ATTEMPTS = {Fault.PASSING: 4, Fault.THROTTLED: 10}
@@ -41,8 +41,7 @@ _senders: dict["Sender", None] = {}
 class Attempt:
     key: str
     dialect: Dialect
-    tokens: float
-    ticket: dict[str, float]
+    ticket: Ticket
     status: int = 0
     headers: Mapping[str, str] = field(default_factory=dict)
     raw: bytes = b""
@@ -100,15 +99,16 @@ class Sender:
                 claims.bury_dead(db, self.ledger)
                 self.buried_at = now
             records = [record for attempt in landed if (record := self._judge(db, pace, attempt))]
-            self.order.keep(db, records)
+            claims.store(db, self.order.account, records)
             claims.release(db, [attempt.key for attempt in landed])
             if landed:
-                pace.hear(landed[-1].ticket, landed[-1].headers, landed[-1].tokens)
+                pace.hear(landed[-1].ticket, landed[-1].headers)
             going = self._claim(db, pace, owner)
         for attempt in going:
             _in_flight[self.endpoint.scope] += 1
             self.flying[attempt.key] = asyncio.create_task(self._post(attempt))
-        self.order.accept(records)
+        for record in records:
+            self.order.accept(record, paid_now=True)
         if self.order.failures > max(50, 0.9 * len(self.order.outcomes)):
             self.error = self.error or self.order.too_many_failures()
         if self._room() == 0 and _in_flight[self.endpoint.scope] < self.endpoint.concurrency:
@@ -146,8 +146,8 @@ class Sender:
             key = free.popleft()
             worst[key], reserved = usd, reserved + usd
             expected = self.order.expected([key])
-            tokens = expected.input + expected.output
-            going.append(Attempt(key, _dialects[self.server], tokens, pace.grant(tokens)))
+            ticket = pace.grant(expected.input + expected.output, expected.input + self.endpoint.model.token_limit)
+            going.append(Attempt(key, _dialects[self.server], ticket))
         self.ready.extendleft(reversed(free))
         claims.claim(db, owner, worst)
         return going
@@ -179,11 +179,12 @@ class Sender:
         with suppress(orjson.JSONDecodeError):
             body = orjson.loads(attempt.raw)
         if attempt.status == 200 and replies.choice(body):
-            record = self.order.record(attempt.key, attempt.raw, body)
+            limit, worst = self.endpoint.model.token_limit, self.order.worst_usd(attempt.key)
+            record = claims.record(attempt.key, attempt.raw, body, limit, self.endpoint.rates, worst)
             pace.answered, self.failed_in_a_row = True, 0
-            pace.refund(attempt.tokens - (record["input_tokens"] + record["output_tokens"] or attempt.tokens))
+            pace.correct(attempt.ticket, record["input_tokens"] + record["output_tokens"])
             return record
-        if (usage := replies.usage(body)) or attempt.maybe_billed:
+        if (usage := replies.usage(body)) or attempt.maybe_billed or (attempt.status == 200 and body is None):
             cost = self.endpoint.rates.cost(usage) if usage else self.order.worst_usd(attempt.key)
             charge(db, self.order.account, lost_calls=1, cost_usd=cost)
         self._handle_fault(pace, attempt)
@@ -197,7 +198,9 @@ class Sender:
             if _dialects[self.server] == attempt.dialect:
                 _dialects[self.server] = dialect
             self.ready.appendleft(attempt.key)
-        elif kind is Fault.FATAL or (kind is Fault.BAD_REQUEST and not self.order.answered):
+        elif kind is Fault.FATAL or (
+            kind is Fault.BAD_REQUEST and is_about_setup(complaint) and not self.order.answered
+        ):
             self.error = KgqaError(f"The model `{self.endpoint.name}` cannot be used: {detail}")
         elif kind not in ATTEMPTS:
             self.order.settle(attempt.key, Failure(replies.REJECTED, detail))

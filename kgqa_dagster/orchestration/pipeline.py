@@ -14,7 +14,7 @@ from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster.llm.spending import SPENDING, spending_table
 from kgqa_dagster.orchestration.steps import STEPS
-from kgqa_dagster.step import Step, Work
+from kgqa_dagster.step import Row, Step, Work
 from kgqa_dagster.store import DROPPED, Parts, Store, Table, catalog
 from kgqa_dagster.store.code import revision
 
@@ -67,10 +67,13 @@ class Pipeline:
         parts["input files"] = digest([file_digest(path) for path in step.files(self.project)])
         return parts | {f"input {name}": digest([table.version for table in tables]) for name, tables in inputs.items()}
 
+    def call(self, step: Step, work: Work, inputs: Inputs) -> pl.DataFrame | list[Row] | Parts:
+        return step.function(work, *(_argument(STEPS[name], kind, inputs[name]) for name, kind in step.inputs.items()))
+
     def compute(self, step: Step, work: Work, inputs: Inputs, into: Store | None = None) -> Table:
         """Run a step and write its files, without making them current."""
         fingerprint = self.fingerprint(step, work, inputs)
-        rows = step.function(work, *(_argument(STEPS[name], kind, inputs[name]) for name, kind in step.inputs.items()))
+        rows = self.call(step, work, inputs)
         if isinstance(rows, list):
             rows = pl.DataFrame({name: [row.get(name) for row in rows] for name in step.schema}, schema=step.schema)
         if not isinstance(rows, Parts):
