@@ -1,10 +1,12 @@
 """The `graph` and `literature` sections."""
 
-from typing import Literal
+from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from kgqa_dagster.config.section import Location, Section
+from kgqa_dagster.config.models import VariableName
+from kgqa_dagster.config.section import Location, Section, is_url
 
 
 class Graph(Section):
@@ -18,3 +20,26 @@ class Literature(Section):
     synonyms: list[Location] = Field(default_factory=list)
     max_edges: PositiveInt = 500
     max_abstracts_per_edge: PositiveInt = 5
+    min_year: int | None = Field(default=None, ge=1000, le=2999)
+    max_year: int | None = Field(default=None, ge=1000, le=2999)
+    refresh_days: float = Field(default=30, gt=0)
+    email: str | None = None
+    api_key_env: VariableName | None = None
+    base_url: str = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
+    requests_per_second: int | None = Field(default=None, ge=1, le=100)
+    max_searches: PositiveInt = 2000
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_url(cls, url: str) -> str:
+        if not is_url(url) or urlsplit(url).username or urlsplit(url).query:
+            raise ValueError("give an http(s) address without a key in it")
+        return url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.source == "files" and not self.paths:
+            raise ValueError("`source: files` needs `paths`. To search PubMed instead, write `source: eutils`")
+        if self.min_year and self.max_year and self.min_year > self.max_year:
+            raise ValueError("`min_year` is after `max_year`")
+        return self
