@@ -1,7 +1,9 @@
 """The `ablation` section."""
 
+from pydantic import PositiveInt
+
 from kgqa_dagster.config.section import Section
 
 
 class Ablation(Section):
-    pass
+    edges: PositiveInt = 500
