@@ -12,6 +12,10 @@ from kgqa_dagster.cli import main
 from kgqa_dagster.config import STARTER, load_project
 
 HEADER = "relation,display_relation,x_id,x_type,x_name,x_source,y_id,y_type,y_name,y_source\n"
+PADDING = (
+    "Samples were collected at several centres, stored under the same conditions, "
+    "and measured twice by staff who did not know the outcome. "
+)
 
 
 def word(number):
@@ -19,8 +23,8 @@ def word(number):
     return "".join("bdfgklmnpr"[int(digit)] + "aeiou"[i % 5] for i, digit in enumerate(f"{number:04}"))
 
 
-def write_inputs(root, edges, relations=("drug_protein",)):
-    """A graph with `edges` edges in each relation, and one made-up abstract per edge."""
+def write_inputs(root, edges, relations=("drug_protein",), padding=0):
+    """A graph with `edges` edges in each relation, and one made-up abstract per edge, longer by `padding` sentences."""
     with (root / "kg.csv").open("w") as graph, (root / "abstracts.jsonl").open("w") as literature:
         graph.write(HEADER)
         for r, relation in enumerate(relations):
@@ -32,17 +36,20 @@ def write_inputs(root, edges, relations=("drug_protein",)):
                     f"High {gene} predicted {word(i * 7 + 3)} remission on {drug}."
                 )
                 literature.write(
-                    json.dumps({"pmid": str(1000 + i), "title": f"{gene} and {drug}", "abstract": text}) + "\n"
+                    json.dumps(
+                        {"pmid": str(1000 + i), "title": f"{gene} and {drug}", "abstract": PADDING * padding + text}
+                    )
+                    + "\n"
                 )
 
 
 class Folder:
     """A project whose one model, `main`, is at `url`."""
 
-    def __init__(self, root, url, edges=4, relations=("drug_protein",)):
+    def __init__(self, root, url, edges=4, relations=("drug_protein",), padding=0):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
-        write_inputs(root, edges, relations)
+        write_inputs(root, edges, relations, padding)
         self.settings = {}
         self.configure(
             graph={"path": "kg.csv", "relations": list(relations)},

@@ -19,10 +19,10 @@ def plan(root: Path, select: tuple[str, ...], relations: tuple[str, ...], as_jso
     from kgqa_dagster.llm.spending import spending_table
     from kgqa_dagster.orchestration import planner
     from kgqa_dagster.orchestration.pipeline import Pipeline
-    from kgqa_dagster.orchestration.steps import with_upstream
 
     project = load_project(root)
-    steps = planner.plan(Pipeline.of(project), with_upstream(select), relations)
+    pipeline = Pipeline.of(project)
+    steps = planner.plan(pipeline, pipeline.select(select), relations)
     calls, cost = sum(step.calls for step in steps), sum(step.cost_usd for step in steps)
     left = project.budget_usd - float(spending_table(project)["cost_usd"].sum())
     if as_json:

@@ -20,9 +20,9 @@ def run(root: Path, select: tuple[str, ...], relations: tuple[str, ...]) -> None
     from kgqa_dagster.config import load_project
     from kgqa_dagster.orchestration import planner
     from kgqa_dagster.orchestration.pipeline import Pipeline
-    from kgqa_dagster.orchestration.steps import with_upstream
 
-    pipeline, steps = Pipeline.of(load_project(root)), with_upstream(select)
+    pipeline = Pipeline.of(load_project(root))
+    steps = pipeline.select(select)
     errors: list[str] = []
     if stale := planner.stale(pipeline, steps, relations):
         planner.check_prices(pipeline, stale)

@@ -111,7 +111,8 @@ class Batcher:
 
     def _claim(self, owner: str, about: dict[str, object]) -> list[bytes]:
         """Claim as many requests as a batch and the budget hold, and return their lines."""
-        order, lines, worst, size = self.order, [], {}, 0
+        order, worst, size = self.order, {}, 0
+        lines: list[bytes] = []
         with self.ledger.exclusive() as db:
             claims.bury_dead(db, self.ledger)
             missing = order.missing

@@ -13,7 +13,7 @@ from kgqa_dagster.files import file_digest
 from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster.llm.spending import SPENDING, spending_table
-from kgqa_dagster.orchestration.steps import STEPS
+from kgqa_dagster.orchestration.steps import STEPS, with_upstream
 from kgqa_dagster.step import Row, Step, Work
 from kgqa_dagster.store import DROPPED, Parts, Store, Table, catalog
 from kgqa_dagster.store.code import revision
@@ -33,6 +33,21 @@ class Pipeline:
 
     def partitions(self, step: Step) -> list[str]:
         return step.partitions(self.project) if step.partitions else [""]
+
+    def has(self, step: Step) -> bool:
+        """Whether the project configures the step, and all that it needs."""
+        try:
+            return all(self.partitions(one) for one in with_upstream([step.name]))
+        except KgqaError:
+            return False
+
+    def select(self, names: Sequence[str]) -> list[Step]:
+        """The named assets or groups with all upstream of them. A group counts as the part that the project has."""
+        chosen = []
+        for name in names:
+            members = [step.name for step in STEPS.values() if step.group == name and self.has(step)]
+            chosen += [name] if name in STEPS or not members else members
+        return with_upstream(chosen)
 
     def sources(self, step: Step, partition: str) -> dict[str, list[str]]:
         """By input, the partitions read: the same one if it is partitioned alike, or else all."""

@@ -10,7 +10,7 @@ from kgqa_dagster.llm.order import BYTES_PER_TOKEN, TYPICAL_OUTPUT_TOKENS
 from kgqa_dagster.llm.prices import rates
 from kgqa_dagster.llm.replies import Usage
 from kgqa_dagster.orchestration.pipeline import Pipeline, why_stale
-from kgqa_dagster.orchestration.steps import STEPS
+from kgqa_dagster.orchestration.steps import SHOW_ALL, STEPS
 from kgqa_dagster.step import Step, Work, by_relation
 from kgqa_dagster.store import Store, Table
 
@@ -68,6 +68,8 @@ def stale(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[str] = 
             tables[step.name, partition] = work.previous
         reason = why_stale(work.previous, pipeline.fingerprint(step, work, _inputs(pipeline, step, partition, tables)))
         waiting = [name for name, one in _reads(pipeline, step, partition) if (name, one) in found]
+        if step in SHOW_ALL:
+            waiting += [name for name, _ in found]
         if reason or waiting:
             found[step.name, partition] = reason or f"{waiting[0]} is stale"
     return found
@@ -84,14 +86,17 @@ def plan(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[str] = (
         for step, partition in _places(pipeline, steps, relations):
             place, work = (step.name, partition), pipeline.work(step, partition, dry=True, planned=counted)
             inputs = _inputs(pipeline, step, partition, tables)
-            coming = [unknown[source] for source in _reads(pipeline, step, partition) if source in unknown]
+            coming: dict[str, float] = {}
+            for source in _reads(pipeline, step, partition):
+                if source in unknown:
+                    coming[source[0]] = coming.get(source[0], 0) + unknown[source]
             if work.previous and not coming and not why_stale(work.previous, pipeline.fingerprint(step, work, inputs)):
                 tables[place] = work.previous
                 continue
             table = tables[place] = pipeline.compute(step, work, inputs, into=Store(Path(scratch)))
             entry = Planned(*place, reasons[place], exact=not coming, notes=table.notes)
             stats = work.caller.stats
-            more = _estimate(entry, step, work, max(coming, default=0))
+            more = _estimate(entry, step, work, max(coming.values(), default=0))
             entry.calls += round(stats["calls"])
             entry.input_tokens += round(stats["input_tokens"])
             entry.output_tokens += round(stats["output_tokens"])

@@ -42,15 +42,15 @@ MAIN_CHAIN = [
     model_answers,
     verdicts,
     benchmark_scores,
-    *publish.STEPS,
 ]
-STEPS = {step.name: step for step in (*MAIN_CHAIN, *ablation.STEPS, *gene_sets.STEPS, *mediator.STEPS)}
+SHOW_ALL = publish.STEPS  # these show whatever other tables exist, so they come last
+STEPS = {step.name: step for step in (*MAIN_CHAIN, *ablation.STEPS, *gene_sets.STEPS, *mediator.STEPS, *SHOW_ALL)}
 
 
 def with_upstream(names: Iterable[str]) -> list[Step]:
     """The named steps (or groups of steps) and all that they need, in running order. By default the main chain."""
     wanted = set()
-    for name in names or [step.name for step in MAIN_CHAIN]:
+    for name in names or [step.name for step in (*MAIN_CHAIN, *SHOW_ALL)]:
         found = {step.name for step in STEPS.values() if step.name == name}
         found = found or {step.name for step in STEPS.values() if step.group == name}
         if not found:

@@ -51,6 +51,7 @@ def try_edit(pipeline: Pipeline, prompt: str, rows: int) -> list[Comparison]:
         asks = [replace(one.ask, rows=[one.variables]) for one in here]
         for one, (reply,) in zip(here, Caller(pipeline.project, step.name, relation).ask_all(asks), strict=True):
             one.new = reply
+    pipeline.publish()  # for the spending table
     return chosen
 
 

@@ -13,11 +13,11 @@ from kgqa_dagster_tests.llm.calling import ECHO, ask, set_model
 
 def test_the_key_of_a_request_never_changes(folder):
     """Users have paid for the replies under these keys."""
-    assert digest("a", {"b": 1.0, "a": [None]}) == "DIGEST"
+    assert digest("a", {"b": 1.0, "a": [None]}) == "a7fab61f081a98ea"
     set_model(folder, identity="lab", params={"temperature": 1})
     ask(folder, 1)
     with sqlite3.connect(folder.root / "state/ledger.sqlite") as db:
-        assert db.execute("SELECT key FROM replies").fetchall() == [("KEY",)]
+        assert db.execute("SELECT key FROM replies").fetchall() == [("6ef3a17abe13589cb4f0afe2c41f7593",)]
 
 
 def test_overlapping_callers_share_requests(folder, server):
