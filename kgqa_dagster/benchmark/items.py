@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from kgqa_dagster.benchmark.guessing import GUESSES, guesses
 from kgqa_dagster.config import Project, need
 from kgqa_dagster.ids import shuffled
 from kgqa_dagster.llm.prompts import Reply, Task
@@ -37,6 +38,7 @@ def sample(work: Work, qa_dataset: pl.DataFrame) -> list[Row]:
         **dict.fromkeys(["relation", "edge_id", "qa_id", "question"], pl.String),
         "options": TEXTS,
         "right": pl.String,
+        **dict.fromkeys(GUESSES, pl.Float64),
     },
     key=("qa_id",),
     accounts_for="qa_id",
@@ -55,5 +57,6 @@ def mcq_items(work: Work, qa_dataset: pl.DataFrame) -> list[Row]:
         if len({option.lower() for option in options} - {""}) < len(LETTERS):
             work.drop(row["qa_id"], "options not distinct")
         else:
-            items.append(row | {"options": options, "right": LETTERS[options.index(row["answer"])]})
+            right = options.index(row["answer"])
+            items.append(row | {"options": options, "right": LETTERS[right]} | guesses(row["question"], options, right))
     return items

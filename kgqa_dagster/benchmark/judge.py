@@ -3,6 +3,7 @@
 import polars as pl
 
 from kgqa_dagster.benchmark.answers import ANSWER, ANSWERED, WRONG_STATUSES
+from kgqa_dagster.benchmark.guessing import GUESSES
 from kgqa_dagster.config.dataset import Grade, at_least
 from kgqa_dagster.llm.prompts import Reply, Task
 from kgqa_dagster.llm.replies import Failure
@@ -20,7 +21,15 @@ JUDGE_ANSWER = Task("judge_answer", Verdict, "judge", dict.fromkeys(VARIABLES, "
 
 @step(
     group="benchmark",
-    schema={**ANSWER, "grade": pl.String, "correct": pl.Boolean},
+    schema={
+        **ANSWER,
+        "grade": pl.String,
+        "correct": pl.Boolean,
+        "biomarker_class": pl.String,
+        "year": pl.Int32,
+        **dict.fromkeys(GUESSES, pl.Float64),
+        "options_only": pl.Boolean,
+    },
     key=("qa_id", "model", "format"),
     accounts_for="qa_id",
     tasks=[JUDGE_ANSWER],
@@ -30,16 +39,11 @@ def verdicts(work: Work, model_answers: pl.DataFrame, qa_dataset: pl.DataFrame, 
 
     An open answer is correct when the judge grades it good or excellent against the reference.
     """
-    references = qa_dataset.select("qa_id", *VARIABLES[:-1]).join(mcq_items["qa_id", "right"], on="qa_id", how="left")
-    rows = model_answers.join(references, on="qa_id").to_dicts()
-    to_judge = []
-    for row in rows:
-        if row["status"] != ANSWERED:
-            row["correct"] = False if row["status"] in WRONG_STATUSES else None
-        elif row["format"] == "open":
-            to_judge.append(row)
-        else:
-            row["correct"] = row["response"] == row["right"]
+    pairs = qa_dataset.select("qa_id", "biomarker_class", "year", *VARIABLES[:-1])
+    items = mcq_items.select("qa_id", "right", *GUESSES, format=pl.lit("mcq"))
+    table = model_answers.join(pairs, on="qa_id").join(items, on=["qa_id", "format"], how="left")
+    rows = table.with_columns(correct=_marked(""), options_only=_marked("options_only_")).to_dicts()
+    to_judge = [row for row in rows if row["format"] == "open" and row["status"] == ANSWERED]
     replies = work.caller.ask(JUDGE_ANSWER, [{name: row[name] for name in VARIABLES} for row in to_judge])
     for row, reply in zip(to_judge, replies, strict=True):
         if isinstance(reply, Failure):
@@ -47,3 +51,12 @@ def verdicts(work: Work, model_answers: pl.DataFrame, qa_dataset: pl.DataFrame, 
         else:
             row |= {"grade": reply.grade, "correct": reply.grade in at_least("good")}
     return rows
+
+
+def _marked(prefix: str) -> pl.Expr:
+    """What code can mark: a choice, or an answer that is missing through the contestant's own doing."""
+    return (
+        pl.when(pl.col(f"{prefix}status").is_in(WRONG_STATUSES))
+        .then(False)
+        .otherwise(pl.col(f"{prefix}response") == pl.col("right"))
+    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kgqa_dagster.benchmark.judge import verdicts
-from kgqa_dagster.benchmark.scores import scores
+from kgqa_dagster.benchmark.statistics import scores
 from kgqa_dagster.cli.output import say, say_table
 from kgqa_dagster.llm.spending import spending_table
 from kgqa_dagster.orchestration.pipeline import Pipeline

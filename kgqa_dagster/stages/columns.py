@@ -20,6 +20,7 @@ FEATURES = {
 SUMMARY = {
     **EDGE,
     "summary_id": pl.String,
+    "pair_id": pl.String,  # null for a joint summary
     "summary": pl.String,
     **FEATURES,
     **WORDS,
@@ -31,6 +32,11 @@ QA = {"qa_id": pl.String, "question": pl.String, "answer": pl.String, "key_fact"
 ENDS_EXAMPLE = {"x": "imatinib", "y": "ABL1"}
 PASSAGE_EXAMPLE = {"passage": "[1] Imatinib inhibits ABL1.", **ENDS_EXAMPLE}
 FEATURES_EXAMPLE = {name: ["ABL1"] if kind == TEXTS else "text" for name, kind in FEATURES.items()}
+
+
+def spellings(row: Row, end: str) -> list[str]:
+    """The graph's name for end `x` or `y` of the edge, and the text's."""
+    return [row[f"{end}_name"], *row[f"{end}_words"]]
 
 
 def ends(row: Row) -> Row:

@@ -4,6 +4,7 @@ import polars as pl
 
 from kgqa_dagster.config.dataset import at_least
 from kgqa_dagster.stages.columns import EDGE, FEATURES, QA, WORDS
+from kgqa_dagster.stages.reviews import rejected_ids, review_files
 from kgqa_dagster.step import Work, step
 
 
@@ -13,9 +14,12 @@ from kgqa_dagster.step import Work, step
     key=("qa_id",),
     accounts_for="qa_id",
     settings=lambda project: project.dataset.min_grade,
+    files=review_files,
 )
 def qa_dataset(work: Work, grades: pl.DataFrame) -> pl.DataFrame:
     """The accepted pairs: supported by their evidence, and graded good or excellent."""
     kept = work.keep(grades, "qa_id", pl.col("supported"), "evidence does not support the answer")
     kept = work.keep(kept, "qa_id", pl.col("grade").is_in(at_least(work.project.dataset.min_grade)), "graded too low")
+    rejected = pl.Series(list(rejected_ids(work.project)), dtype=pl.String).implode()
+    kept = work.keep(kept, "qa_id", ~pl.col("qa_id").is_in(rejected), "rejected by a reviewer")
     return kept.with_columns(year=pl.col("sources").list.eval(pl.element().struct.field("year")).list.max())

@@ -31,7 +31,7 @@ SUMMARIZE_MANY = Task("summarize_many", JointSummary, "writer", _EXAMPLE)
 
 @step(
     group="summarization",
-    schema={**SUMMARY, "pair_id": pl.String, "conflict": pl.Boolean},
+    schema={**SUMMARY, "conflict": pl.Boolean},
     key=("summary_id",),
     accounts_for="pair_id",
     tasks=[SUMMARIZE, SUMMARIZE_MANY],
