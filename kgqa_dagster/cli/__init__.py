@@ -1,5 +1,6 @@
 """The `kgqa` command. Each subcommand is a module of its name, and imports what it needs only when called."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -7,7 +8,7 @@ import click
 
 from kgqa_dagster.errors import KgqaError
 
-COMMANDS = "init plan run try ui relations report export review calibrate clean genes augment"
+COMMANDS = "init plan run try ui relations report export review calibrate clean worker genes augment"
 
 
 class Kgqa(click.Group):
@@ -31,3 +32,4 @@ class Kgqa(click.Group):
 @click.version_option(package_name="kgqa-dagster")
 def main() -> None:
     """Evidence-backed biomarker Q/A datasets and benchmarks from PrimeKG and PubMed."""
+    gc.set_threshold(50_000)  # imports and rows make many objects and little garbage

@@ -4,9 +4,8 @@ import asyncio
 import threading
 from collections.abc import Sequence
 
-import openai
-
 from kgqa_dagster.llm.batches import Batcher
+from kgqa_dagster.llm.connection import Connection
 from kgqa_dagster.llm.ledger import Ledger
 from kgqa_dagster.llm.order import Order
 from kgqa_dagster.llm.sender import Sender
@@ -19,8 +18,8 @@ def dispatch(orders: Sequence[Order], ledger: Ledger, stop: threading.Event) -> 
     """Settle every request of the orders, or raise the first error that stopped one."""
     for order in orders:
         _ = order.endpoint.rates
-    clients = [order.endpoint.client() for order in orders]
-    work = [_send(order, ledger, client, stop) for order, client in zip(orders, clients, strict=True)]
+    connections = [Connection(order.endpoint) for order in orders]
+    work = [_send(order, ledger, connection, stop) for order, connection in zip(orders, connections, strict=True)]
     futures = [asyncio.run_coroutine_threadsafe(one, _loop) for one in work]
     try:
         errors = [future.exception() for future in futures]
@@ -34,7 +33,7 @@ def dispatch(orders: Sequence[Order], ledger: Ledger, stop: threading.Event) -> 
         raise error
 
 
-async def _send(order: Order, ledger: Ledger, client: openai.AsyncOpenAI, stop: threading.Event) -> None:
-    async with client:
-        await Batcher(order, ledger, client, stop).run()
-        await Sender(order, ledger, client, stop).run()
+async def _send(order: Order, ledger: Ledger, connection: Connection, stop: threading.Event) -> None:
+    async with connection.client:
+        await Batcher(order, ledger, connection.client, stop).run()
+        await Sender(order, ledger, connection, stop).run()

@@ -33,7 +33,11 @@ def address(local: str) -> str:
             (folder / "address").unlink(missing_ok=True)
             with (folder / "log").open("wb") as log:
                 command = [sys.executable, "-m", __name__, str(model), str(folder)]
-                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+                # OpenMP threads that spin for long at each barrier all but stop on a busy machine.
+                env = {"GOMP_SPINCOUNT": "5000", **os.environ}
+                subprocess.Popen(
+                    command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                )
         deadline = time.monotonic() + 30
         while not (folder / "address").exists():
             if is_held(folder / "running.lock"):

@@ -1,18 +1,14 @@
-"""A configured model as the rest of `llm` sees it: its identity, its prices and a client for it."""
+"""A configured model as the rest of `llm` sees it: its identity, its prices and its key."""
 
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from kgqa_dagster.config.models import Model
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
-from kgqa_dagster.llm import embedded, prices, weights
+from kgqa_dagster.llm import prices, weights
 from kgqa_dagster.llm.dialect import sampling
-
-if TYPE_CHECKING:
-    import openai
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class Endpoint:
         return 1 if self.model.local else self.model.max_concurrency
 
     @cached_property
-    def _key(self) -> str:
+    def key(self) -> str:
         """OPENAI_API_KEY goes to no other server unless the config says so."""
         variable = self.model.api_key_env or ("OPENAI_API_KEY" if self.model.host == "api.openai.com" else "")
         key = os.environ.get(variable, "").strip()
@@ -52,11 +48,4 @@ class Endpoint:
 
     def without_key(self, text: str) -> str:
         """Servers echo keys in their errors."""
-        return text.replace(self._key, "[key]") if self._key else text
-
-    def client(self) -> "openai.AsyncOpenAI":
-        import openai
-
-        options: dict[str, Any] = {"api_key": self._key or "none", "max_retries": 0}
-        url = embedded.address(self.model.local) if self.model.local else self.model.base_url
-        return openai.AsyncOpenAI(base_url=url, http_client=openai.DefaultAioHttpClient(), **options)
+        return text.replace(self.key, "[key]") if self.key else text

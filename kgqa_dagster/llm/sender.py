@@ -16,12 +16,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-import openai
 import orjson
 import sqlalchemy as sa
 
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.llm import claims, replies
+from kgqa_dagster.llm.connection import Connection
 from kgqa_dagster.llm.dialect import Dialect, Fault, fault, is_about_setup
 from kgqa_dagster.llm.ledger import Ledger, charge
 from kgqa_dagster.llm.order import Order
@@ -49,8 +49,8 @@ class Attempt:
 
 
 class Sender:
-    def __init__(self, order: Order, ledger: Ledger, client: openai.AsyncOpenAI, stop: threading.Event) -> None:
-        self.order, self.ledger, self.client, self.stop = order, ledger, client, stop
+    def __init__(self, order: Order, ledger: Ledger, connection: Connection, stop: threading.Event) -> None:
+        self.order, self.ledger, self.connection, self.stop = order, ledger, connection, stop
         self.endpoint = order.endpoint
         self.server = self.endpoint.scope, self.endpoint.model.structured
         _dialects.setdefault(self.server, Dialect.guess(self.endpoint.model, self.endpoint.rates))
@@ -156,17 +156,11 @@ class Sender:
         task = self.order.task
         body = attempt.dialect.body(self.endpoint.model, self.order.texts[attempt.key], task.name, task.schema)
         try:
-            try:
-                response = await self.client.post(
-                    "/chat/completions", cast_to=httpx2.Response, content=orjson.dumps(body)
-                )
-            except openai.APIStatusError as error:
-                response = error.response
+            response = await self.connection.chat(orjson.dumps(body))
             attempt.status, attempt.headers, attempt.raw = response.status_code, response.headers, response.content
         except Exception as error:
-            cause = error.__cause__ or error
-            attempt.raw = f"{type(cause).__name__}: {cause}".encode()
-            attempt.maybe_billed = not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+            attempt.raw = f"{type(error).__name__}: {error}".encode()
+            attempt.maybe_billed = not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
         finally:
             _in_flight[self.endpoint.scope] -= 1
             self.landed.append(attempt)

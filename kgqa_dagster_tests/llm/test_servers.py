@@ -74,6 +74,13 @@ def test_no_file_or_output_holds_a_key_that_the_server_echoed(folder, server, mo
     assert not any(b"sk-secret" in content for content in [output.encode(), *files])
 
 
+def test_a_missing_key_is_named_before_any_call(folder, server):
+    set_model(folder, api_key_env="NO_SUCH_KEY")
+    with pytest.raises(KgqaError, match="NO_SUCH_KEY"):
+        ask(folder, 1)
+    assert not server.calls
+
+
 def test_the_openai_key_goes_to_no_other_server(folder, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     ask(folder, 1)
