@@ -1,6 +1,7 @@
 """Genes, terms and propagated annotations as arrays, built once for the content of the three files."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -56,11 +57,12 @@ class Knowledge:
 
     terms_of: Lists  # by gene, with ancestors
     ancestors: Lists  # by term, over is_a and part_of
+    genes_named: Lists  # by name
     term_ids: list[str]
     labels: list[str]
     aspects: list[str]
     symbols: list[str]
-    names: dict[str, list[int]]  # ids, symbols and aliases in upper case
+    names: list[str]  # ids, symbols and aliases in upper case, sorted: a dict takes ten times as long to load
     notes: list[str]
 
     @cached_property
@@ -69,7 +71,13 @@ class Knowledge:
 
     def find(self, name: str) -> list[int]:
         """The genes that a name may stand for."""
-        return self.names.get(_plain(name), [])
+        place = bisect_left(self.names, name := _plain(name))
+        return self.genes_named[place].tolist() if self.names[place : place + 1] == [name] else []
+
+    def names_of(self, genes: Collection[int]) -> set[str]:
+        """The names that stand for one of these genes and for no other."""
+        starts, items = self.genes_named.starts, self.genes_named.items
+        return {self.names[i] for i in np.flatnonzero((np.diff(starts) == 1) & np.isin(items[starts[:-1]], [*genes]))}
 
 
 def _plain(name: str) -> str:
@@ -98,8 +106,8 @@ def load_knowledge(project: Project, report: Report = lambda _: None) -> Knowled
 @lru_cache(maxsize=1)
 def _load(path: Path) -> Knowledge:
     with np.load(path) as stored:
-        gene_starts, gene_items, term_starts, term_items, texts = (stored[f"arr_{i}"] for i in range(5))
-    return Knowledge(Lists(gene_starts, gene_items), Lists(term_starts, term_items), **orjson.loads(texts.tobytes()))
+        texts, *arrays = stored.values()
+    return Knowledge(*map(Lists, arrays[::2], arrays[1::2]), **orjson.loads(texts.tobytes()))
 
 
 def _build(into: Path, ontology: Path, annotations: Path, gene_info: Path) -> None:
@@ -123,19 +131,19 @@ def _build(into: Path, ontology: Path, annotations: Path, gene_info: Path) -> No
     if not any(terms_of):
         raise KgqaError(f"{annotations} gives no gene of {gene_info.name} a term of {ontology.name}.")
     propagated = Lists.of([list(direct.union(*(ancestors[term] for term in direct))) for direct in terms_of])
-    above = Lists.of(ancestors)
+    lists = propagated, Lists.of(ancestors), Lists.of([names[name] for name in sorted(names)])
     gaps = {"genes that gene_info does not identify": unknown_genes, "terms that the ontology lacks": unknown_terms}
     texts = {
         "term_ids": [term.id for term in terms],
         "labels": [term.name for term in terms],
         "aspects": [term.namespace for term in terms],
         "symbols": symbols,
-        "names": names,
+        "names": sorted(names),
         "notes": [f"The annotations of {len(ones):,} {what} are left out." for what, ones in gaps.items() if ones],
     }
     with replacing(into) as draft, draft.open("wb") as file:
         packed = np.frombuffer(orjson.dumps(texts), np.uint8)
-        np.savez(file, propagated.starts, propagated.items, above.starts, above.items, packed)
+        np.savez(file, packed, *(array for one in lists for array in (one.starts, one.items)))
 
 
 def _ancestors(terms: Sequence[Term], places: dict[str, int], path: Path) -> list[set[int]]:

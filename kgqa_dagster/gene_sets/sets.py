@@ -76,7 +76,8 @@ def pasted(text: str, name: str = "genes") -> GeneSet:
     cells = [cell for row in rows for cell in row]
     if 2 * sum(" " in cell for cell in cells) > len(cells):  # a lone title must not give the genes SET or WAS
         rows = [" ".join(row).split() for row in rows]
-    columns = zip(*rows[1:], strict=True) if len(rows) > 2 and len({len(row) for row in rows[1:]}) == 1 else ()
+    body = rows[1:]  # the first may be a header
+    columns = zip(*body, strict=True) if len({len(row) for row in body}) == 1 else ()
     if len({all(map(_NUMBER.fullmatch, column)) for column in columns}) > 1:  # counts would pass for Entrez ids
         raise _which_column(name)
     return GeneSet(name, tuple(cell for row in rows for cell in row))
@@ -122,7 +123,7 @@ def _listed(path: Path, name: str, column: str | None) -> GeneSet:
         return _column(path, name, heading)
     if widths[2] > 1 and suffix(path) not in ("", ".txt", ".grp"):
         raise _which_column(path.name)
-    below = next((i + 1 for i, row in enumerate(top) if heading in map(column_name, row) and not widths[2]), 0)
+    below = next((i + 1 for i, row in enumerate(top) if heading in [*map(column_name, row)] and not widths[2]), 0)
     return pasted("\n".join(text.splitlines()[below:]), name)
 
 

@@ -17,7 +17,7 @@ _ALLIANCE = re.compile(rb"(HGNC:\d+)\t[^\t]+\t([^\t]*)")
 def read_synopses(path: Path, mode: str, knowledge: Knowledge, genes: Collection[int]) -> dict[int, str]:
     """The synopses of the wanted genes. Those that the file does not describe are left out."""
     found = {}
-    wanted = {name for name, ones in knowledge.names.items() if len(ones) == 1 and ones[0] in genes}
+    wanted = knowledge.names_of(genes)
     for name, text in _alliance(path) or _table(path, mode, wanted):
         if name.upper() in wanted and text.strip() not in ("", "-", "No description available"):
             found[knowledge.find(name)[0]] = " ".join(text.split())

@@ -1,0 +1,3 @@
+from kgqa_dagster_tests.gene_sets.world import world
+
+__all__ = ["world"]
