@@ -1,6 +1,20 @@
 telemetry:
   enabled: false
+nux:
+  enabled: false
 # Steps log through Dagster's event log. Capturing stdout would mix up partitions that share a process.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+concurrency:
+  runs:
+    max_concurrent_runs: 8
+# A run whose process died is retried. One that failed by itself (a bad key, the budget) is not.
+run_retries:
+  enabled: true
+  max_retries: 3
+  retry_on_asset_or_op_failure: false
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 120
+  poll_interval_seconds: 15

@@ -1,24 +1,35 @@
 """`kgqa ui`."""
 
 import os
+import socket
 import sys
 from pathlib import Path
 
 import click
 
 from kgqa_dagster.cli.options import project_option
+from kgqa_dagster.cli.output import say
+from kgqa_dagster.errors import KgqaError
 
 
 @click.command()
 @project_option
-@click.option("--port", default=3000, show_default=True)
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(root: Path, port: int) -> None:
     """Start the Dagster UI and daemon on this machine's loopback address."""
     from kgqa_dagster.config import load_project
-    from kgqa_dagster.orchestration.home import dagster_home
+    from kgqa_dagster.orchestration.home import dagster_home, open_instance
 
     project = load_project(root)
-    os.environ.update(DAGSTER_HOME=str(dagster_home(project)), KGQA_PROJECT=str(project.root))
-    os.chdir(project.root)
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise KgqaError(f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Pick another with --port.") from None
+    open_instance(project).dispose()
+    home = dagster_home(project)
+    os.environ.update(DAGSTER_HOME=str(home), KGQA_PROJECT=str(project.root), KGQA_UI_PORT=str(port))
+    os.chdir(home)
+    say(f"The UI will be at http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.")
     dev = ["dev", "--host", "127.0.0.1", "--port", str(port), "--module-name", "kgqa_dagster.definitions"]
-    os.execv(sys.executable, [sys.executable, "-m", "dagster", *dev])
+    sys.stdout.flush()
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", *dev, "--log-level", "warning"])

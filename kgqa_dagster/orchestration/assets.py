@@ -1,22 +1,28 @@
 """Makes a Dagster asset of a step."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
 from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.orchestration import checks, planner
 from kgqa_dagster.orchestration.host import Host
-from kgqa_dagster.orchestration.pipeline import Pipeline
-from kgqa_dagster.orchestration.steps import STEPS
+from kgqa_dagster.orchestration.metadata import describe
+from kgqa_dagster.orchestration.pipeline import Inputs, Pipeline
+from kgqa_dagster.orchestration.steps import STEPS, with_upstream
 from kgqa_dagster.step import Step
 from kgqa_dagster.store import Table
+from kgqa_dagster.store.locks import in_use
 
 
 def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
     columns = [dg.TableColumn(name, str(kind)) for name, kind in step.schema.items()]
-    across = {name for name in step.inputs if STEPS[name].partitions not in (None, step.partitions)}
+    partitions = dg.StaticPartitionsDefinition(pipeline.partitions(step)) if step.partitions else None
+    gathered = [name for name in step.inputs if STEPS[name].partitions not in (None, step.partitions)]
 
     @dg.asset(
         name=step.name,
@@ -24,14 +30,16 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
         group_name=step.group,
         kinds={"duckdb", "openai" if step.tasks else "polars"},
         metadata={"dagster/column_schema": dg.TableSchema(columns)},
-        partitions_def=dg.StaticPartitionsDefinition(pipeline.partitions(step)) if step.partitions else None,
+        partitions_def=partitions,
         ins={
-            name: dg.AssetIn(partition_mapping=dg.AllPartitionMapping() if name in across else None)
+            name: dg.AssetIn(partition_mapping=dg.AllPartitionMapping() if name in gathered else None)
             for name in step.inputs
         },
+        check_specs=checks.check_specs(step, partitions),
+        output_required=not gathered,
         required_resource_keys={"pipeline", "host"},
     )
-    def asset(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[dg.MaterializeResult]:
+    def asset(context: dg.AssetExecutionContext, **loaders: Callable[[], list[Table]]) -> Iterator[Any]:
         live: Pipeline = context.resources.pipeline
         host: Host = context.resources.host
         partition = context.partition_key if step.partitions else ""
@@ -40,28 +48,47 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
             context.instance.report_engine_event(progress, context.run, step_key=step.name)
             host.progress(step.name, partition, progress)
 
-        with ExitStack() as until_stored:
-            try:
+        try:
+            with ExitStack() as until_stored:
                 with host.outside_dagster():
                     until_stored.enter_context(live.store.lock(step.name, partition))
-                    table = live.refresh(step, partition, {name: inputs[name] for name in step.inputs}, report)
-            except KgqaError as error:
-                raise dg.Failure(str(error), allow_retries=False) from None
-            yield dg.MaterializeResult(
-                value=table, metadata=_metadata(table), data_version=dg.DataVersion(table.version)
-            )
+                    if gathered and context.has_partition_key and planner.stale(live, with_upstream(gathered)):
+                        report("Left for the run that brings the last partition up to date.")
+                        return
+                    for name in (step.name, *step.inputs):
+                        until_stored.enter_context(in_use(live.store.use_mark(name)))
+                    inputs = {name: loaders[name]() for name in step.inputs}
+                    table, results = make(live, step, partition, inputs, report)
+                if message := checks.broken(step, table, results):
+                    yield from results
+                    raise KgqaError(message)
+                yield dg.MaterializeResult(
+                    value=table,
+                    metadata=describe(table, funnel(live, step, partition)),
+                    data_version=dg.DataVersion(table.version),
+                    check_results=results,
+                )
+        except (KgqaError, OSError) as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
         host.progress(step.name, partition, table)
 
     return asset
 
 
-def _metadata(table: Table) -> dict[str, Any]:
-    counts = ("calls", "ledger_hits", "input_tokens", "output_tokens")
-    return {
-        "dagster/partition_row_count" if table.partition else "dagster/row_count": table.rows,
-        "dropped": sum(table.drops.values()),
-        "drop_reasons": table.drops,
-        "complete": table.complete,
-        **{name: int(table.stats.get(name, 0)) for name in counts},
-        "cost_usd": float(table.stats.get("cost_usd", 0)),
-    }
+def make(
+    pipeline: Pipeline, step: Step, partition: str, inputs: Inputs, report: Callable[[str], None]
+) -> tuple[Table, list[dg.AssetCheckResult]]:
+    """An up-to-date table, not yet stored, and what the checks say of it."""
+    previous = pipeline.store.current(step.name, partition)
+    table = pipeline.refresh(step, partition, inputs, report)
+    reused = previous is not None and previous.written_at == table.written_at
+    return replace(table, written_at=time.time()), list(checks.run_checks(step, table, inputs, reused))
+
+
+def funnel(pipeline: Pipeline, step: Step, partition: str) -> list[Table]:
+    """The tables of this partition that led to a step, following first inputs."""
+    source = STEPS[next(iter(step.inputs))] if step.inputs else None
+    if source is None or source.partitions is not step.partitions:
+        return []
+    table = pipeline.store.current(source.name, partition)
+    return [*funnel(pipeline, source, partition), table] if table else []

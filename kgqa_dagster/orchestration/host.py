@@ -17,6 +17,7 @@ class Host:
 
     progress: Progress = lambda *_: None
     turn: "threading.Lock | None" = None
+    publish_after_run: bool = True  # False when the process publishes once for all its runs
 
     @contextmanager
     def outside_dagster(self) -> Iterator[None]:

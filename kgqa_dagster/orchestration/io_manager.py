@@ -1,6 +1,7 @@
 """The DuckDB IO manager: an asset's output becomes the current table, and the catalog follows."""
 
 import time
+from collections.abc import Callable
 
 import dagster as dg
 
@@ -24,12 +25,14 @@ class DuckDBIOManager(dg.IOManager):
             self.pipeline.publish()
             self.published_at = time.monotonic()
 
-    def load_input(self, context: dg.InputContext) -> list[Table]:
-        asset, tables = context.asset_key.path[-1], []
-        for partition in context.asset_partition_keys if context.has_asset_partitions else [""]:
-            if (table := self.pipeline.store.current(asset, partition)) is None:
-                raise KgqaError(
-                    f"`{asset}` {partition} has not been made yet. Materialize it first, or use `kgqa run`."
-                )
-            tables.append(table)
-        return tables
+    def load_input(self, context: dg.InputContext) -> Callable[[], list[Table]]:
+        """A function, because a step may wait for another run first, and must then read what is current."""
+        asset = context.asset_key.path[-1]
+        partitions = list(context.asset_partition_keys) if context.has_asset_partitions else [""]
+        return lambda: [self._current(asset, partition) for partition in partitions]
+
+    def _current(self, asset: str, partition: str) -> Table:
+        if (table := self.pipeline.store.current(asset, partition)) is None:
+            name = f"{asset} {partition}".strip()
+            raise KgqaError(f"`{name}` has not been made yet. Materialize it first, or launch the job `refresh`.")
+        return table

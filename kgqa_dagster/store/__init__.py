@@ -80,10 +80,24 @@ class Store:
         """Held while a partition is computed, so that a second run waits and then reuses the result."""
         return lock(self._pointer(asset, partition).with_suffix(".lock"))
 
+    def use_mark(self, asset: str) -> Path:
+        """Marked `in_use` by a step that reads or writes the asset's files, so that cleaning leaves them alone."""
+        return self.root / "pointers" / asset / "in-use.lock"
+
     def current(self, asset: str, partition: str = "") -> Table | None:
         """The stored table, or None if there is none or some of its files were deleted."""
+        return self._read(self._pointer(asset, partition))
+
+    def stored(self, asset: str) -> list[Table]:
+        """Every partition of an asset, whether the config still names it or not."""
+        return [table for path in (self.root / "pointers" / asset).glob("*.json") if (table := self._read(path))]
+
+    def forget(self, table: Table) -> None:
+        self._pointer(table.asset, table.partition).unlink(missing_ok=True)
+
+    def _read(self, pointer: Path) -> Table | None:
         try:
-            fields = json.loads(self._pointer(asset, partition).read_bytes())
+            fields = json.loads(pointer.read_bytes())
         except (FileNotFoundError, json.JSONDecodeError):
             return None
         if fields.pop("format") > FORMAT:
@@ -114,6 +128,12 @@ class Store:
 
     def _write_file(self, asset: str, rows: pl.DataFrame) -> str:
         scratch = self.part(asset, f"new-{os.urandom(8).hex()}")
-        with replacing(scratch) as draft:
-            rows.rechunk().write_parquet(draft, compression="lz4")
+        try:
+            with replacing(scratch) as draft:
+                rows.rechunk().write_parquet(draft, compression="lz4")
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise KgqaError(
+                f"Cannot store `{asset}` in {self.root}: {error}\nThe last good table is kept. "
+                "If the disk is full, `kgqa clean` frees old files."
+            ) from None
         return scratch.replace(self.part(asset, hash_bytes(scratch))).relative_to(self.root).as_posix()

@@ -1,0 +1,103 @@
+"""Keeps the UI true between runs: which partitions are stale, what was spent, and which relations there are."""
+
+import json
+import os
+import threading
+import urllib.request
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from kgqa_dagster.config import load_project
+from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.ids import digest
+from kgqa_dagster.llm.spending import SPENDING, spending_table
+from kgqa_dagster.orchestration import planner, scope
+from kgqa_dagster.orchestration.checks import UP_TO_DATE
+from kgqa_dagster.orchestration.metadata import grid
+from kgqa_dagster.orchestration.pipeline import Pipeline
+
+UI_PORT = "KGQA_UI_PORT"
+STALE = "stale_partitions"
+STATUS_ASSETS = [
+    dg.AssetSpec(STALE, group_name="status", description="What is not up to date, and why. `refresh` makes it."),
+    dg.AssetSpec(SPENDING, group_name="status", description="Calls and dollars by asset, prompt version and model."),
+]
+
+
+def stale_grid(stale: Mapping[planner.Place, str]) -> dg.MetadataValue:
+    alike = defaultdict(list)
+    for (asset, partition), reason in stale.items():
+        alike[asset, reason].append(partition)
+    return grid(
+        [
+            {"asset": asset, "why": reason, "count": len(partitions), "partitions": ", ".join(partitions)}
+            for (asset, reason), partitions in alike.items()
+        ]
+    )
+
+
+def status_sensor(root: Path, loaded: Mapping[str, list[str]]) -> dg.SensorDefinition:
+    """`loaded` is the partitions, by asset, that the definitions were built with."""
+
+    @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+    def show_status(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Marks stale partitions, and updates the assets `stale_partitions` and `spending`. It launches nothing."""
+        try:
+            pipeline = Pipeline.of(load_project(root))
+            if scope.configured(pipeline) != loaded:
+                _reload_definitions()
+            pipeline.publish()
+            news = {SPENDING: _spending(pipeline)}
+            news |= dict(_staleness(pipeline, loaded))
+        except KgqaError as error:
+            news = {STALE: (str(error), dg.AssetMaterialization(STALE, metadata={"error": str(error)}))}
+        shown, states = json.loads(context.cursor or "{}"), {name: digest(state) for name, (state, _) in news.items()}
+        events = [event for name, (_, event) in news.items() if event and shown.get(name) != states[name]]
+        return dg.SensorResult(asset_events=events, cursor=json.dumps(states if SPENDING in news else shown | states))
+
+    return show_status
+
+
+def _spending(pipeline: Pipeline) -> tuple[Any, Any]:
+    spent = spending_table(pipeline.project)
+    by = ["asset", "prompt", "prompt_version", "model"]
+    rows = spent.drop("relation").group_by(by).agg(pl.all().sum()).sort(by).to_dicts()
+    totals = {"spent_usd": float(spent["cost_usd"].sum()), "budget_usd": float(pipeline.project.budget_usd)}
+    return (spent.rows(), totals), dg.AssetMaterialization(SPENDING, metadata=totals | {"spending": grid(rows)})
+
+
+def _staleness(pipeline: Pipeline, loaded: Mapping[str, list[str]]) -> Iterator[tuple[str, tuple[Any, Any]]]:
+    """By name, a state and the event that shows it."""
+    steps = scope.kept_up(pipeline)
+    stale = planner.stale(pipeline, steps)
+    listing = {"count": len(stale), "stale": stale_grid(stale)}
+    yield STALE, (list(stale.items()), dg.AssetMaterialization(STALE, metadata=listing))
+    for table in (table for step in steps for table in pipeline.current(step)):
+        if table.partition in loaded.get(table.asset, ()):
+            reason = stale.get((table.asset, table.partition), "")
+            evaluation = dg.AssetCheckEvaluation(
+                dg.AssetKey(table.asset),
+                UP_TO_DATE,
+                passed=not reason,
+                severity=dg.AssetCheckSeverity.WARN,
+                description=reason,
+                partition=table.partition or None,
+            )
+            # A run reports its own table as up to date, so a stale one is marked again after each run.
+            yield f"{table.asset} {table.partition}", (reason and (reason, table.written_at), evaluation)
+
+
+def _reload_definitions() -> None:
+    """Ask `kgqa ui` to load the new relations or assets. The reply comes only after this process is replaced."""
+    if port := os.environ.get(UI_PORT):
+        query = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"}).encode()
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{port}/graphql", query, {"Content-Type": "application/json"}
+        )
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        threading.Thread(target=opener.open, args=(request, None, 120), daemon=True).start()
