@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
@@ -22,7 +23,7 @@ Stale = Mapping[planner.Place, str]
 
 
 def schedule_and_sensor(
-    root: Path, job: dg.UnresolvedAssetJobDefinition, loaded: Mapping[str, list[str]]
+    root: Path, job: Any, loaded: Mapping[str, list[str]]
 ) -> tuple[dg.ScheduleDefinition, dg.SensorDefinition]:
     @dg.schedule(cron_schedule="0 2 * * *", job=job)
     def nightly_update(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:

@@ -1,6 +1,5 @@
 """Asset checks, derived from what a step declares. A table that breaks an invariant is not stored."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
+from kgqa_dagster.benchmark.guessing import GUESSES, OPTIONS
 from kgqa_dagster.orchestration.pipeline import Inputs
 from kgqa_dagster.orchestration.steps import STEPS
 from kgqa_dagster.step import Step
@@ -84,25 +84,10 @@ def failure_rate(step: Step, table: Table, inputs: Inputs) -> Finding:
 
 def guessing_baselines(step: Step, table: Table, inputs: Inputs) -> Finding:
     """No rule that ignores the subject picks the right option clearly more often than chance."""
-
-    def words(text: str) -> set[str]:
-        return set(re.findall(r"\w+", text.lower()))
-
-    rules: dict[str, Callable[[str, str], int]] = {
-        "longest": lambda _, option: len(option),
-        "shortest": lambda _, option: -len(option),
-        "most words shared with the question": lambda question, option: len(words(question) & words(option)),
-    }
-    items = table.scan().select("question", "options", "right").collect().rows()
-    hits = dict.fromkeys(rules, 0.0)
-    for question, options, right in items:
-        for name, rule in rules.items():
-            scores = [rule(question, option) for option in options]
-            hits[name] += (scores[ord(right) - ord("A")] == max(scores)) / scores.count(max(scores))
-    count = max(len(items), 1)
-    limit = 0.25 + max(0.1, 3 * (0.25 * 0.75 / count) ** 0.5)
-    accuracy = {name: hit / count for name, hit in hits.items()}
-    return "; ".join(f"{name} scores {share:.0%}" for name, share in accuracy.items() if share > limit), accuracy
+    means = table.scan().select(pl.col(GUESSES).mean().fill_null(0)).collect().row(0, named=True)
+    chance = 1 / OPTIONS
+    limit = chance + max(0.1, 3 * (chance * (1 - chance) / max(table.rows, 1)) ** 0.5)
+    return "; ".join(f"{name} scores {share:.0%}" for name, share in means.items() if share > limit), means
 
 
 def up_to_date(step: Step, table: Table, inputs: Inputs) -> Finding:
@@ -129,7 +114,7 @@ CHECKS = [
     Check(rows_accounted_for, lambda step: step.accounts_for, invariant=True),
     Check(verbatim_evidence, _has_evidence, invariant=True),
     Check(failure_rate, lambda step: step.tasks, invariant=False),
-    Check(guessing_baselines, lambda step: {"question", "options", "right"} <= step.schema.keys(), invariant=False),
+    Check(guessing_baselines, lambda step: set(GUESSES) <= step.schema.keys(), invariant=False),
     Check(up_to_date, lambda _: True, invariant=False),
 ]
 

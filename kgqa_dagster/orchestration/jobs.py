@@ -1,6 +1,7 @@
 """The jobs: one per part of the product, and `refresh`, which makes exactly what is stale."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import dagster as dg
 
@@ -15,16 +16,20 @@ from kgqa_dagster.store import Table
 TAGS = {"dagster/retry_strategy": "ALL_STEPS"}  # a step that had finished costs nothing the second time
 
 
-def asset_jobs(present: Mapping[str, object]) -> Iterator[dg.UnresolvedAssetJobDefinition]:
-    def job(name: str, steps: Sequence[Step], description: str) -> Iterator[dg.UnresolvedAssetJobDefinition]:
+def asset_jobs(present: Mapping[str, object]) -> Iterator[Any]:
+    def job(name: str, steps: Sequence[Step], description: str) -> Iterator[Any]:
         if names := [step.name for step in steps if step.name in present]:
             yield dg.define_asset_job(name, dg.AssetSelection.assets(*names), description=description, run_tags=TAGS)
 
     yield from job("dataset", with_upstream(["qa_dataset"]), "From the graph and the literature to accepted pairs.")
     yield from job("benchmark", MAIN_CHAIN, "The dataset, every model's answers and scores, and the report.")
-    others = [step for step in STEPS.values() if step not in MAIN_CHAIN]
+    others = [step for step in STEPS.values() if step not in MAIN_CHAIN and step.name in present]
     for group in dict.fromkeys(step.group for step in others):
-        yield from job(group, [step for step in others if step.group == group], f"The asset group {group}.")
+        members = [step for step in others if step.group == group]
+        # A job has one kind of partitions. A group's further kinds get a job named after their last asset.
+        for i, kind in enumerate(dict.fromkeys(step.partitions for step in members if step.partitions) or [None]):
+            steps = [step for step in members if step.partitions is kind or not (step.partitions or i)]
+            yield from job(f"{steps[-1].name}_job" if i else group, steps, f"Assets of the group {group}.")
 
 
 @dg.op(required_resource_keys={"pipeline"})

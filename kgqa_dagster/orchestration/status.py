@@ -75,7 +75,7 @@ def _staleness(pipeline: Pipeline, loaded: Mapping[str, list[str]]) -> Iterator[
     """By name, a state and the event that shows it."""
     steps = scope.kept_up(pipeline)
     stale = planner.stale(pipeline, steps)
-    listing = {"count": len(stale), "stale": stale_grid(stale)}
+    listing: dict[str, Any] = {"count": len(stale), "stale": stale_grid(stale)}
     yield STALE, (list(stale.items()), dg.AssetMaterialization(STALE, metadata=listing))
     for table in (table for step in steps for table in pipeline.current(step)):
         if table.partition in loaded.get(table.asset, ()):

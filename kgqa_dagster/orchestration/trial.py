@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import partial
 
 import dagster as dg
 from pydantic import Field
@@ -61,7 +60,6 @@ def _run(full: Pipeline, config: Trial, context: dg.OpExecutionContext) -> Itera
     shutil.rmtree(small.store.root, ignore_errors=True)
     planner.check_prices(small, planner.stale(small, steps))
     stale_in_full = planner.stale(full, [step for step in steps if step.group == "sources"])
-    report = partial(context.instance.report_engine_event, dagster_run=context.run, step_key="small_trial")
     tables: dict[planner.Place, Table] = {}
     for step in steps:
         for partition in small.partitions(step):
@@ -70,7 +68,7 @@ def _run(full: Pipeline, config: Trial, context: dg.OpExecutionContext) -> Itera
                 tables[place] = table
                 continue
             inputs = {name: [tables[name, one] for one in ones] for name, ones in sources.items()}
-            tables[place], results = make(small, step, partition, inputs, report)
+            tables[place], results = make(small, step, partition, inputs, context.log.info)
             if message := checks.broken(step, tables[place], results):
                 raise KgqaError(message)
             small.store.point_at(tables[place])

@@ -94,7 +94,8 @@ def _views(store: Store, tables: Sequence[Table]) -> list[str]:
         names = ", ".join(f"kgqa_folder() || {_text(os.path.relpath(path, store.root))}" for path in paths)
         return f"read_parquet([{names}], hive_partitioning = false, {option})"
 
-    selects, plain = defaultdict(list), defaultdict(list)
+    selects = defaultdict(list)
+    plain: dict[str, list[Path]] = defaultdict(list)
     for table in tables:
         paths = [table.root / name for name in table.files]
         if table.without:
