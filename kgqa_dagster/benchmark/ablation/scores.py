@@ -3,7 +3,8 @@
 import polars as pl
 
 from kgqa_dagster.benchmark.ablation.levels import LEVELS
-from kgqa_dagster.benchmark.scores import scores
+from kgqa_dagster.benchmark.answers import ANSWERED
+from kgqa_dagster.benchmark.statistics import BASELINES, scores
 from kgqa_dagster.step import Work, step
 
 
@@ -20,7 +21,9 @@ from kgqa_dagster.step import Work, step
 )
 def ablation_scores(work: Work, ablation_ranks: pl.DataFrame, ablation_map: pl.DataFrame) -> pl.DataFrame:
     """Per level: the share of `n` edges for which it was ranked best, with a 95% interval, and its diversity."""
-    wins = scores(ablation_ranks.with_columns(correct=pl.col("rank") == 1), "level").rename({"accuracy": "best"})
+    unguessed = dict.fromkeys(BASELINES, pl.lit(None, pl.Float64))
+    verdicts = ablation_ranks.with_columns(correct=pl.col("rank") == 1, status=pl.lit(ANSWERED), **unguessed)
+    wins = scores(verdicts, "level").rename({"accuracy": "best"})
     table = pl.DataFrame({"level": pl.Series(list(LEVELS), dtype=pl.Int32), "context": list(LEVELS.values())})
     for figures in (
         wins,
