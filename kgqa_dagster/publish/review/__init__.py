@@ -1,0 +1,1 @@
+"""The expert questionnaire: a blind sheet goes out, and ratings come back."""
