@@ -18,7 +18,7 @@ from kgqa_dagster.errors import KgqaError
 def ui(root: Path, port: int) -> None:
     """Start the Dagster UI and daemon on this machine's loopback address."""
     from kgqa_dagster.config import load_project
-    from kgqa_dagster.orchestration.home import dagster_home, open_instance
+    from kgqa_dagster.orchestration.home import dagster_home, environment, open_instance
 
     project = load_project(root)
     try:
@@ -26,9 +26,8 @@ def ui(root: Path, port: int) -> None:
     except OSError as error:
         raise KgqaError(f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Pick another with --port.") from None
     open_instance(project).dispose()
-    home = dagster_home(project)
-    os.environ.update(DAGSTER_HOME=str(home), KGQA_PROJECT=str(project.root), KGQA_UI_PORT=str(port))
-    os.chdir(home)
+    os.environ.update(environment(project), KGQA_UI_PORT=str(port))
+    os.chdir(dagster_home(project))
     say(f"The UI will be at http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.")
     dev = ["dev", "--host", "127.0.0.1", "--port", str(port), "--module-name", "kgqa_dagster.definitions"]
     sys.stdout.flush()

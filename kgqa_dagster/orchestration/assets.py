@@ -23,6 +23,7 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
     columns = [dg.TableColumn(name, str(kind)) for name, kind in step.schema.items()]
     partitions = dg.StaticPartitionsDefinition(pipeline.partitions(step)) if step.partitions else None
     gathered = [name for name in step.inputs if STEPS[name].partitions not in (None, step.partitions)]
+    after_all = bool(gathered) and not step.partitions  # in a partition's run, it has to wait for the other runs
 
     @dg.asset(
         name=step.name,
@@ -36,7 +37,7 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
             for name in step.inputs
         },
         check_specs=checks.check_specs(step, partitions),
-        output_required=not gathered,
+        output_required=not after_all,
         required_resource_keys={"pipeline", "host"},
     )
     def asset(context: dg.AssetExecutionContext, **loaders: Callable[[], list[Table]]) -> Iterator[Any]:
@@ -52,7 +53,7 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
             with ExitStack() as until_stored:
                 with host.outside_dagster():
                     until_stored.enter_context(live.store.lock(step.name, partition))
-                    if gathered and context.has_partition_key and planner.stale(live, with_upstream(gathered)):
+                    if after_all and context.has_partition_key and planner.stale(live, with_upstream(gathered)):
                         report("Left for the run that brings the last partition up to date.")
                         return
                     for name in (step.name, *step.inputs):

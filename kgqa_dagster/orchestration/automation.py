@@ -13,11 +13,11 @@ from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
 from kgqa_dagster.orchestration import planner, runner, scope
 from kgqa_dagster.orchestration.pipeline import Pipeline
-from kgqa_dagster.orchestration.steps import STEPS
+from kgqa_dagster.orchestration.steps import SHOW_ALL, STEPS
 from kgqa_dagster.step import Step
 
 MAX_RETRIES = 3
-PARTITION, TARGET, RECIPE = "dagster/partition", "kgqa/target", "kgqa/recipe"
+PARTITION, TARGET, RECIPE, WORK = "dagster/partition", "kgqa/target", "kgqa/recipe", "kgqa/work"
 UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 Stale = Mapping[planner.Place, str]
 
@@ -59,14 +59,16 @@ def _requests(
     for target in sorted({partition for _, partition in stale if partition} or {partition for _, partition in stale}):
         own = {place: reason for place, reason in stale.items() if place[1] in (target, "")}
         causes = [reason for (_, partition), reason in own.items() if partition == target]
+        work = digest(list(own.items()), [STEPS[asset].settings(pipeline.project) for asset, _ in own])
+        tags = {TARGET: target or "-", RECIPE: recipe, WORK: work}
         if edits_only and all(map(_is_new_input, [*causes, *(own[place] for place in own if _is_source(place))])):
             skipped.append("New input files are left to the schedule.")
         elif busy & {target, ""} or (busy and not target):
             skipped.append("Runs or backfills are already at work.")
-        elif (failures := _failures(instance, target, recipe, own)) > MAX_RETRIES:
+        elif (failures := _failures(instance, tags, own)) > MAX_RETRIES:
             skipped.append(f"{target or 'The run'} failed {failures} times. Mend the cause, or launch `refresh`.")
         else:
-            tags = {TARGET: target or "-", RECIPE: recipe, "dagster/max_retries": str(MAX_RETRIES - failures)}
+            tags["dagster/max_retries"] = str(MAX_RETRIES - failures)
             # As a tag and not as `partition_key`, a relation need not be known to the loaded definitions:
             # the run's own process reads kgqa.yaml again.
             tags |= {PARTITION: target} if target else {}
@@ -84,7 +86,7 @@ def _is_source(place: planner.Place) -> bool:
 
 def _recipe(pipeline: Pipeline, steps: list[Step]) -> str:
     """All that a user can change to mend a failure: the settings, prompts, input files and code."""
-    works = ((step, pipeline.work(step, "")) for step in steps)
+    works = ((step, pipeline.work(step, "")) for step in steps if step not in SHOW_ALL)
     fingerprints = [pipeline.fingerprint(step, work, {}) for step, work in works]
     return digest(pipeline.project.model_dump(mode="json"), fingerprints)
 
@@ -102,8 +104,12 @@ def _busy(instance: dg.DagsterInstance) -> set[str]:
     return busy | {""} if backfilling else busy
 
 
-def _failures(instance: dg.DagsterInstance, target: str, recipe: str, stale: Stale) -> int:
+def _failures(instance: dg.DagsterInstance, tags: Mapping[str, str], stale: Stale) -> int:
     """How many runs in a row, Dagster's own retries among them, were given this same work and did not finish it."""
     incomplete = any("incomplete" in reason for reason in stale.values())
-    runs = instance.get_runs(dg.RunsFilter(tags={TARGET: target or "-"}), limit=MAX_RETRIES + 1)
-    return len(list(takewhile(lambda run: run.tags[RECIPE] == recipe and (incomplete or not run.is_success), runs)))
+    runs = instance.get_runs(dg.RunsFilter(tags={TARGET: tags[TARGET]}), limit=MAX_RETRIES + 1)
+
+    def in_vain(run: dg.DagsterRun) -> bool:
+        return run.tags[RECIPE] == tags[RECIPE] and (incomplete or not run.is_success or run.tags[WORK] == tags[WORK])
+
+    return len(list(takewhile(in_vain, runs)))

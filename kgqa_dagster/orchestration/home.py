@@ -16,6 +16,11 @@ def dagster_home(project: Project) -> Path:
     return project.state / "dagster"
 
 
+def environment(project: Project) -> dict[str, str]:
+    """The variables by which Dagster's processes find the project and its history."""
+    return {"DAGSTER_HOME": str(dagster_home(project)), "KGQA_PROJECT": str(project.root)}
+
+
 def open_instance(project: Project) -> dg.DagsterInstance:
     """Set the home up with the project's dagster.yaml, on top of the one that a new project gets."""
     home, own = dagster_home(project), project.root / "dagster.yaml"

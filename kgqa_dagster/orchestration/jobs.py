@@ -9,7 +9,7 @@ from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.orchestration import planner, runner, scope
 from kgqa_dagster.orchestration.pipeline import Pipeline
 from kgqa_dagster.orchestration.status import stale_grid
-from kgqa_dagster.orchestration.steps import MAIN_CHAIN, STEPS, with_upstream
+from kgqa_dagster.orchestration.steps import STEPS, with_upstream
 from kgqa_dagster.step import Step
 from kgqa_dagster.store import Table
 
@@ -22,14 +22,12 @@ def asset_jobs(present: Mapping[str, object]) -> Iterator[Any]:
             yield dg.define_asset_job(name, dg.AssetSelection.assets(*names), description=description, run_tags=TAGS)
 
     yield from job("dataset", with_upstream(["qa_dataset"]), "From the graph and the literature to accepted pairs.")
-    yield from job("benchmark", MAIN_CHAIN, "The dataset, every model's answers and scores, and the report.")
-    others = [step for step in STEPS.values() if step not in MAIN_CHAIN and step.name in present]
+    yield from job("benchmark", scope.MAIN, "The dataset, every model's answers and scores, and the report.")
+    others = [step for step in STEPS.values() if step not in scope.MAIN and step.name in present]
     for group in dict.fromkeys(step.group for step in others):
         members = [step for step in others if step.group == group]
-        # A job has one kind of partitions. A group's further kinds get a job named after their last asset.
-        for i, kind in enumerate(dict.fromkeys(step.partitions for step in members if step.partitions) or [None]):
-            steps = [step for step in members if step.partitions is kind or not (step.partitions or i)]
-            yield from job(f"{steps[-1].name}_job" if i else group, steps, f"Assets of the group {group}.")
+        if len({step.partitions for step in members} - {None}) <= 1:  # a job has one kind of partitions
+            yield from job(group, members, f"The asset group {group}.")
 
 
 @dg.op(required_resource_keys={"pipeline"})

@@ -4,8 +4,10 @@ from contextlib import suppress
 
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.orchestration.pipeline import Pipeline
-from kgqa_dagster.orchestration.steps import MAIN_CHAIN, STEPS, with_upstream
+from kgqa_dagster.orchestration.steps import STEPS, with_upstream
 from kgqa_dagster.step import Step
+
+MAIN = with_upstream([])
 
 
 def configured(pipeline: Pipeline) -> dict[str, list[str]]:
@@ -23,10 +25,10 @@ def configured(pipeline: Pipeline) -> dict[str, list[str]]:
 
 def main_chain(pipeline: Pipeline) -> list[Step]:
     present = configured(pipeline)
-    return [step for step in MAIN_CHAIN if step.name in present]
+    return [step for step in MAIN if step.name in present]
 
 
 def kept_up(pipeline: Pipeline) -> list[Step]:
     """The main chain, and whatever else has been made before."""
-    names = [name for name in configured(pipeline) if STEPS[name] in MAIN_CHAIN or pipeline.current(STEPS[name])]
+    names = [name for name in configured(pipeline) if STEPS[name] in MAIN or pipeline.current(STEPS[name])]
     return with_upstream(names) if names else []

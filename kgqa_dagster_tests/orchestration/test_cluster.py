@@ -1,0 +1,58 @@
+"""Workers on Celery, with real Redis and PostgreSQL."""
+
+from collections import Counter
+
+import pytest
+
+from kgqa_dagster_tests.deployment import Deployment, cluster_services, kill, use_cluster, wait_for, worker
+from kgqa_dagster_tests.projects import Folder
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture
+def services(monkeypatch):
+    with cluster_services() as variables:
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        yield
+
+
+def test_two_workers_finish_a_backfill_while_one_is_killed(tmp_path, server, services):
+    relations = ["indication", "off-label use", "drug_protein"]
+    folder = Folder(tmp_path / "project", server.url, edges=2, relations=relations)
+    use_cluster(folder)
+    server.latency = 0.3
+    with Deployment(folder) as ui, worker(folder, 1) as doomed, worker(folder, 1):
+        backfill = ui.backfill("dataset", relations)
+        wait_for(lambda: server.calls and [run["status"] for run in ui.runs()].count("STARTED") == 2)
+        kill(doomed)
+        server.latency = 0
+        assert wait_for(lambda: ui.outcome(backfill), 300, pause=1) == "COMPLETED_SUCCESS"
+        assert Counter(run["status"] for run in ui.runs()) == {"SUCCESS": 3, "FAILURE": 1}
+    assert folder.sql("SELECT count(*), count(DISTINCT relation) FROM qa_dataset") == [(6, 3)]
+    repeated = len(server.calls) - len({call.text for call in server.calls})
+    [(paid, lost)] = folder.sql("SELECT sum(calls), sum(lost_calls) FROM spending")
+    assert paid + repeated == len(server.calls)
+    assert repeated <= lost <= 2  # only what the killed worker had in flight
+    assert not (folder.root / "state/ledger.sqlite").exists()
+
+
+def test_a_postgresql_ledger_holds_the_budget_and_sends_each_request_once(tmp_path, server, services):
+    folders = [Folder(tmp_path / name, server.url, edges=40) for name in "ab"]
+    (tmp_path / "b/state").symlink_to(tmp_path / "a/state")
+    (tmp_path / "a/state").mkdir()
+    server.latency = 0.05
+
+    def run_both(budget):
+        for folder in folders:
+            priced = {"price": {"input": 100, "output": 100}, "max_tokens": 100}
+            folder.configure(ledger_url_env="KGQA_LEDGER_URL", budget_usd=budget, models={"main": priced})
+        runs = [folder.start("run", "--select", "classified_abstracts") for folder in folders]
+        return [run.wait(120) for run in runs]
+
+    assert run_both(0.5) == [1, 1]
+    assert 0 < len(server.calls) < 40
+    assert 0 < folders[0].sql("SELECT sum(cost_usd) FROM spending")[0][0] <= 0.5
+    assert run_both(50) == [0, 0]
+    assert server.counts() == {"classify": 40}
