@@ -48,7 +48,7 @@ def test_a_postgresql_ledger_holds_the_budget_and_sends_each_request_once(tmp_pa
         for folder in folders:
             priced = {"price": {"input": 100, "output": 100}, "max_tokens": 100}
             folder.configure(ledger_url_env="KGQA_LEDGER_URL", budget_usd=budget, models={"main": priced})
-        runs = [folder.start("run", "--select", "classified_abstracts") for folder in folders]
+        runs = [folder.start("run", "--select", "classified_abstracts", stderr=None) for folder in folders]
         return [run.wait(120) for run in runs]
 
     assert run_both(0.5) == [1, 1]
