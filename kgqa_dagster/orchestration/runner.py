@@ -17,7 +17,7 @@ from kgqa_dagster.orchestration.host import Host, Progress
 from kgqa_dagster.orchestration.pipeline import Pipeline
 from kgqa_dagster.orchestration.planner import Place
 from kgqa_dagster.orchestration.resources import build_resources
-from kgqa_dagster.orchestration.steps import STEPS
+from kgqa_dagster.orchestration.steps import STEPS, with_upstream
 
 SIDE_BY_SIDE = 8
 JOB = "kgqa_run"
@@ -47,7 +47,7 @@ def run(
 
     @cache
     def job(names: tuple[str, ...]) -> dg.JobDefinition:
-        needed = {*names, *(source for name in names for source in STEPS[name].inputs)}
+        needed = [step.name for step in with_upstream(names)]
         jobs = [dg.define_asset_job(JOB, dg.AssetSelection.assets(*names), tags=NO_RETRY)]
         return dg.Definitions(list(map(asset, needed)), jobs=jobs, resources=resources).resolve_job_def(JOB)
 
