@@ -52,6 +52,10 @@ def export(root: Path, out: Path | None, test_share: float, allow_stale: bool, a
         say(f"Warning: {len(stale)} tables are not up to date ({stale[0]}). The card says so.", err=True)
     if abs(about["splits"].get("test", 0) / dataset.rows.height - test_share) > 0.05:
         say("The test set is off its share, because pairs on one edge or abstract must stay together.", err=True)
+    if count := about["near_duplicates_removed"]:
+        say(f"Left out {count:,} near-duplicates of pairs in other relations.", err=True)
+    if count := about["between_splits_removed"]:
+        say(f"Left out {count:,} pairs that would tie train to test. --test-share 0 keeps them.", err=True)
     if as_json:
         say_json({"folder": str(folder)} | about)
     else:

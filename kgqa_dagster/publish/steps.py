@@ -7,6 +7,7 @@ import polars as pl
 
 from kgqa_dagster.config import Project
 from kgqa_dagster.files import write_text
+from kgqa_dagster.gene_sets.steps import stored_files
 from kgqa_dagster.publish.report.page import TEMPLATES, render
 from kgqa_dagster.publish.report.stored import Stored
 from kgqa_dagster.stages.reviews import review_files
@@ -35,7 +36,7 @@ def _shown(project: Project) -> Any:
     schema={"file": pl.String, "edition": pl.Int32},
     key=("file",),
     settings=_shown,
-    files=lambda project: [*TEMPLATES, *review_files(project)],
+    files=lambda project: [*TEMPLATES, *review_files(project), *stored_files(project, Store(project.data))],
     partitions=None,
 )
 def report(work: Work, benchmark_scores: pl.DataFrame) -> list[Row]:

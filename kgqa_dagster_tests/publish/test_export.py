@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgqa_dagster.publish.export.dataset import assemble
-from kgqa_dagster.publish.export.split import held_out
+from kgqa_dagster.publish.export.split import split
 from kgqa_dagster.store import Store
 
 
@@ -33,24 +33,25 @@ PMIDS = st.lists(st.integers(0, 80).map(str), min_size=1, max_size=2)
 
 @given(st.lists(st.tuples(NAMES, NAMES, PMIDS), min_size=4, max_size=40), st.floats(0, 1))
 def test_train_and_test_share_no_entity_pair_abstract_or_link(rows, share):
-    chosen = held_out(frame(rows), [("0", "3")], share)
-    train, test = (
-        {
-            thing
-            for i, (x, y, pmids) in enumerate(rows)
-            if (str(i) in chosen) == side
-            for thing in (x + y, y + x, *pmids)
-        }
-        for side in (False, True)
-    )
-    assert not train & test
-    assert ("0" in chosen) == ("3" in chosen)
+    test, border = split(frame(rows), [("0", "3")], share)
+    sides = {True: set(), False: set()}
+    for i, (x, y, pmids) in enumerate(rows):
+        if str(i) not in border:
+            sides[str(i) in test] |= {x + y, y + x, *pmids, *(["link"] if i in (0, 3) else [])}
+    assert not sides[True] & sides[False]
+    assert not test & border
+
+
+def test_a_chain_of_shared_abstracts_is_cut_at_the_cost_of_its_border():
+    test, border = split(frame([(f"drug {i}", "gene", [str(i), str(i + 1)]) for i in range(100)]), [], 0.2)
+    assert (test, border) == ({str(i) for i in range(20)}, {"20"})
+    assert split(frame([(f"drug {i}", "gene", ["shared"]) for i in range(100)]), [], 0.2) == (set(), set())
 
 
 def test_a_giant_family_stays_in_train_and_the_share_is_still_met():
     rows = [(f"drug {i}", "gene", ["shared" if i < 60 else str(i)]) for i in range(100)]
-    chosen = held_out(frame(rows), [], 0.2)
-    assert len(chosen) == 20
+    chosen, border = split(frame(rows), [], 0.2)
+    assert (len(chosen), border) == (20, set())
     assert min(map(int, chosen)) >= 60
 
 
@@ -68,10 +69,10 @@ def test_every_format_holds_the_same_pairs_with_evidence_but_no_abstract(done):
     rows = pl.read_parquet(folder / "parquet/*")
     assert sorted(rows["qa_id"]) == [qa_id for (qa_id,) in done.sql("SELECT qa_id FROM qa_dataset ORDER BY 1")]
     assert set(rows["version"]) == {about["version"]} == {folder.name}
-    for split in ("train", "test"):
-        pairs = pl.read_parquet(folder / f"parquet/{split}.parquet").to_dicts()
-        assert [json.loads(line) for line in (folder / f"jsonl/{split}.jsonl").open()] == pairs
-        assert [json.loads(line) for line in (folder / f"chat/{split}.jsonl").open()] == [
+    for name in ("train", "test"):
+        pairs = pl.read_parquet(folder / f"parquet/{name}.parquet").to_dicts()
+        assert [json.loads(line) for line in (folder / f"jsonl/{name}.jsonl").open()] == pairs
+        assert [json.loads(line) for line in (folder / f"chat/{name}.jsonl").open()] == [
             {"messages": [{"role": "user", "content": p["question"]}, {"role": "assistant", "content": p["answer"]}]}
             for p in pairs
         ]

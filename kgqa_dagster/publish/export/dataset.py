@@ -9,7 +9,7 @@ import polars as pl
 from kgqa_dagster.config import Project
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
-from kgqa_dagster.publish.export.split import held_out
+from kgqa_dagster.publish.export.split import split
 from kgqa_dagster.publish.provenance import provenance
 from kgqa_dagster.stages.columns import EDGE, FEATURES, QA
 from kgqa_dagster.stages.duplicates import near_duplicates
@@ -54,17 +54,19 @@ def assemble(
     if pairs.is_empty():
         raise KgqaError("There are no accepted pairs to export. `kgqa report` shows where they were dropped.")
     links = near_duplicates(pairs)
-    in_test = pl.col("qa_id").is_in(list(held_out(pairs, links, test_share)))
+    test, border = split(pairs, links, test_share)
+    repeats = {later for _, later in links}
     rows = (
-        pairs.filter(~pl.col("qa_id").is_in([later for _, later in links]))
-        .with_columns(split=pl.when(in_test).then(pl.lit("test")).otherwise(pl.lit("train")))
+        pairs.filter(~pl.col("qa_id").is_in(list(repeats | border)))
+        .with_columns(split=pl.when(pl.col("qa_id").is_in(list(test))).then(pl.lit("test")).otherwise(pl.lit("train")))
         .select(COLUMNS)
     )
     about = provenance(project, tables) | {
         "splits": dict(rows["split"].value_counts().sort("split", descending=True).iter_rows()),
         "relations": dict(rows["relation"].value_counts().sort("relation").iter_rows()),
         "multiple_choice": rows["right"].count(),
-        "near_duplicates_removed": pairs.height - rows.height,
+        "near_duplicates_removed": len(repeats),
+        "between_splits_removed": len(border - repeats),
         "stale": list(stale),
     }
     version = digest(about, hashlib.sha256(rows.write_ndjson().encode()).hexdigest(), length=12)

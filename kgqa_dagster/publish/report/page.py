@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 import polars as pl
 
+from kgqa_dagster.gene_sets.steps import stored_html
 from kgqa_dagster.publish.provenance import double_roles, model_name, provenance
 from kgqa_dagster.publish.report import sections
 from kgqa_dagster.publish.report.pairs import packed_pairs
@@ -40,7 +41,7 @@ def render(stored: Stored, benchmark_scores: pl.DataFrame) -> str:
         ablation=sections.ablation(stored),
         conflicts=sections.conflicts(stored),
         review=agreement(project, stored.scan("grades").drop("sources").collect()) if review_files(project) else None,
-        gene_sets="",
+        gene_sets=stored_html(project, stored.store),
         pairs=packed_pairs(stored, verdicts),
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
