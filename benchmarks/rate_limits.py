@@ -18,8 +18,8 @@ CASES = {
 def main():
     for name, (limit, settings) in CASES.items():
         with tempfile.TemporaryDirectory() as scratch, fast_server(0.1, limit) as (url, log):
-            folder = Folder(Path(scratch), url, edges=400, relations=RELATIONS)
-            folder.configure(models={"main": {"max_tokens": 500, **settings}})
+            folder = Folder(Path(scratch), url, edges=1000, relations=RELATIONS)
+            folder.configure(literature={"max_edges": 1000}, models={"main": {"max_tokens": 500, **settings}})
             folder.kgqa("run", "--select", "abstracts")
             runs = [folder.start("run", "--select", "classified_abstracts", "--relation", one) for one in RELATIONS]
             assert [run.wait() for run in runs] == [0] * 4

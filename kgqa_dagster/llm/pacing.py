@@ -17,7 +17,9 @@ from kgqa_dagster.config.models import Model
 from kgqa_dagster.llm.ledger import endpoints
 
 SHARE = 0.985  # of a limit that we use; the rest absorbs jitter
-BURST_SECONDS = 0.2  # of a configured limit that may be sent at once
+BURST_SECONDS = 0.5  # of a configured limit that may be sent at once
+RESERVE_SECONDS = 1  # of a provider's limit that we leave, for calls that are counted here but have yet to arrive
+WARY_SECONDS = 600  # after a 429, for which a configured token limit counts each call's whole `max_tokens`
 HEADERS = {"requests": "requests", "tokens": "most tokens", "project-tokens": "most tokens"}  # header suffix: unit
 
 _scope = endpoints.c.scope == sa.bindparam("of")
@@ -48,6 +50,7 @@ class Pace:
     at: float
     answered: bool = False  # until the endpoint has answered once, its limits and dialect are unknown
     paused_until: float = 0
+    wary_until: float = 0
     granted: dict[str, float] = field(default_factory=dict)
     buckets: dict[str, Bucket] = field(default_factory=dict)
 
@@ -57,16 +60,19 @@ class Pace:
         return max(0, self.paused_until - self.at, *refills)
 
     def grant(self, expected_tokens: float, most_tokens: float) -> Ticket:
-        """Count a call. Providers may count its token limit, while a configured limit counts the tokens used."""
-        cost = {"requests": 1, "tokens": expected_tokens, "most tokens": most_tokens}
+        """Count a call. Some providers count the tokens that it uses, and others the most that it could."""
+        wary = self.at < self.wary_until
+        cost = {"requests": 1, "tokens": most_tokens if wary else expected_tokens, "most tokens": most_tokens}
         for bucket in self.buckets.values():
             bucket.level -= cost[bucket.unit]
         self.granted = {unit: self.granted.get(unit, 0) + cost[unit] for unit in cost}
         return Ticket(self.at, cost, self.granted)
 
-    def correct(self, ticket: Ticket, used_tokens: int) -> None:
-        if used_tokens and (bucket := self.buckets.get("configured tokens")):
-            bucket.level += ticket.cost["tokens"] - used_tokens
+    def correct(self, ticket: Ticket, input_tokens: int, output_tokens: int, token_limit: int) -> None:
+        """Replace a call's estimated tokens with its reported ones."""
+        if input_tokens and (bucket := self.buckets.get("configured tokens")):
+            output = token_limit if self.at < self.wary_until else output_tokens
+            bucket.level += ticket.cost["tokens"] - input_tokens - output
 
     def hear(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
         for name, unit in HEADERS.items():
@@ -78,10 +84,12 @@ class Pace:
             if limit > 0 and left >= 0 and not (known and known.heard > number):
                 rate = limit / 60 * SHARE
                 level = left + rate * (self.at - ticket.at) - (self.granted[unit] - ticket.granted[unit])
-                floor = min(limit, ticket.cost[unit] + rate * BURST_SECONDS)
-                self.buckets[name] = Bucket(unit, rate, limit, min(level, limit), floor, number)
+                capacity = max(left + ticket.cost[unit], known.capacity if known else 0)  # the fullest it was seen
+                floor = min(capacity, ticket.cost[unit] + min(rate * RESERVE_SECONDS, capacity / 2))
+                self.buckets[name] = Bucket(unit, rate, capacity, min(level, capacity), floor, number)
 
-    def pause(self, seconds: float) -> None:
+    def throttled(self, seconds: float) -> None:
+        self.wary_until = self.at + WARY_SECONDS
         self.paused_until = max(self.paused_until, self.at + seconds)
 
 

@@ -176,7 +176,7 @@ class Sender:
             limit, worst = self.endpoint.model.token_limit, self.order.worst_usd(attempt.key)
             record = claims.record(attempt.key, attempt.raw, body, limit, self.endpoint.rates, worst)
             pace.answered, self.failed_in_a_row = True, 0
-            pace.correct(attempt.ticket, record["input_tokens"] + record["output_tokens"])
+            pace.correct(attempt.ticket, record["input_tokens"], record["output_tokens"], limit)
             return record
         if (usage := replies.usage(body)) or attempt.maybe_billed or (attempt.status == 200 and body is None):
             cost = self.endpoint.rates.cost(usage) if usage else self.order.worst_usd(attempt.key)
@@ -204,7 +204,7 @@ class Sender:
             if wait is None:
                 wait = min(0.25 * 2 ** self.tries[attempt.key], 30) * random.uniform(0.5, 1)
             if kind is Fault.THROTTLED:
-                pace.pause(min(wait, 3600))
+                pace.throttled(min(wait, 3600))
             if self.tries[attempt.key] < ATTEMPTS[kind] and wait <= MAX_WAIT_SECONDS:
                 heapq.heappush(self.later, (time.monotonic() + wait, attempt.key))
                 return
