@@ -9,14 +9,11 @@ import argparse
 from pathlib import Path
 
 from kgqa_dagster.config.augmentation import Encoder, Querying
-from kgqa_dagster.mediator.inputs import read_matches, read_records
 from kgqa_dagster.mediator.simulation import Simulation, summary
-from kgqa_dagster.mediator.sources import TableSource
 
 
 def load(folder: Path) -> Simulation:
-    local, external = (read_records(folder / f"{name}.csv.gz")[1] for name in ("local", "external"))
-    return Simulation(local, TableSource(external), read_matches(folder / "matches.csv.gz", local, external))
+    return Simulation.from_files(*(folder / f"{name}.csv.gz" for name in ("local", "external", "matches")))
 
 
 def settings(name: str) -> Querying:

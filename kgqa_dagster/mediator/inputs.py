@@ -35,7 +35,9 @@ def read_records(path: Path, id_column: str | None = None, need_ids: bool = Fals
     if key and table[key].has_nulls():
         raise KgqaError(f"{path}: row {table[key].is_null().arg_true()[0] + 1} under the header has no `{key}`.")
     ids = table[key].to_list() if key else [digest(row) for row in cells]
-    if repeated := [one for one, count in Counter(one for one, _ in set(zip(ids, cells, strict=True))).items() if count > 1]:
+    if repeated := [
+        one for one, count in Counter(one for one, _ in set(zip(ids, cells, strict=True))).items() if count > 1
+    ]:
         raise KgqaError(f"{path}: different rows have the {key} `{min(repeated)}`.")
     return table, Records(columns, [Record(one, row) for one, row in zip(ids, cells, strict=True)])
 

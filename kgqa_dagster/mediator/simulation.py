@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -10,9 +11,10 @@ import numpy as np
 from kgqa_dagster.config.augmentation import Querying
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import shuffled
+from kgqa_dagster.mediator.inputs import read_matches, read_records
 from kgqa_dagster.mediator.policies import make_policy
 from kgqa_dagster.mediator.policies.base import Outcome, Policy
-from kgqa_dagster.mediator.sources import Searchable
+from kgqa_dagster.mediator.sources import Searchable, TableSource
 from kgqa_dagster.mediator.terms import Record, Records
 
 LAST = 500
@@ -34,6 +36,15 @@ class Simulation:
     table: Records
     source: Searchable
     matches: dict[str, set[str]]
+
+    @staticmethod
+    def from_files(
+        local: Path, external: Path, matches: Path, local_id: str | None = None, external_id: str | None = None
+    ) -> "Simulation":
+        table = read_records(local, local_id, need_ids=True)[1]
+        records = read_records(external, external_id, need_ids=True)[1]
+        known = read_matches(matches, table, records)
+        return Simulation(table, TableSource(records), known)
 
     def split(self, seed: int) -> tuple[list[Record], list[Record]]:
         """The rows that have a match, in an order that all policies share: those to train on, and those held out."""

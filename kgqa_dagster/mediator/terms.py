@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 
 import tantivy
 
+from kgqa_dagster.ids import digest
+
 MAX_TERMS = 1000  # of a row: later ones are never sent
 WORD = re.compile(r"[^\W_]+")
 ANALYZER = (
@@ -46,6 +48,11 @@ class Record:
     @property
     def text(self) -> str:
         return "\n".join(self.cells)
+
+    @cached_property
+    def key(self) -> str:
+        """Unlike the id, this changes when the record is edited."""
+        return digest(self.id, self.cells)
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -69,19 +69,19 @@ class Hybrid(LinUcb):
         self.recent: list[float] = []
 
     def _model(self, row: Record) -> np.ndarray:
-        return self._moments(self.history[row.id]) if row.id in self.apart else self.shared
+        return self._moments(self.history[row.key]) if row.key in self.apart else self.shared
 
     def learn(self, row: Record, outcome: Outcome) -> None:
         examples = self._examples(row, outcome)
-        self.history[row.id] = np.vstack([self.history.get(row.id, examples[:0]), examples])
+        self.history[row.key] = np.vstack([self.history.get(row.key, examples[:0]), examples])
         self.recent = [*self.recent, outcome.reciprocal_rank][-2 * WINDOW :]
-        if row.id in self.apart:
+        if row.key in self.apart:
             return
         self.shared += self._moments(examples)
         stalled = len(self.recent) == 2 * WINDOW and sum(self.recent[WINDOW:]) <= sum(self.recent[:WINDOW])
         if stalled and outcome.reciprocal_rank <= 1 / POOR_RANK:
-            self.apart.add(row.id)
-            self.shared -= self._moments(self.history[row.id])
+            self.apart.add(row.key)
+            self.shared -= self._moments(self.history[row.key])
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"history": self.history, "apart": sorted(self.apart), "recent": self.recent}

@@ -32,6 +32,16 @@ class History:
     matched: list[str] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
 
+    def add(self, outcome: Outcome) -> None:
+        """A later verdict overrules an earlier one."""
+        words, judged = list(outcome.words), {hit.key for hit in outcome.hits[: outcome.judged]}
+        matches = {match.key for match in outcome.matches}
+        if judged.intersection(self.matched) - matches:
+            self.tried = []
+        self.tried = [*(one for one in self.tried if one[0] != words), (words, outcome.reciprocal_rank)]
+        self.matched = sorted(set(self.matched) - judged | matches)
+        self.rejected = [] if self.matched else sorted(judged.union(self.rejected))
+
 
 @dataclass(frozen=True)
 class Belief:
@@ -62,9 +72,11 @@ class Lookahead(Policy):
         self.identity = Choice(record_clues.prior(len(table.columns)), firmness=0.3)
         self.histories: dict[str, History] = {}
         self.taken: set[str] = set()
-        self._dice = np.random.default_rng(0).permuted(
-            np.tile((np.arange(IMAGINED) + 0.5) / IMAGINED, (length + SPARE_TERMS, 1)), axis=1
-        ).T
+        self._dice = (
+            np.random.default_rng(0)
+            .permuted(np.tile((np.arange(IMAGINED) + 0.5) / IMAGINED, (length + SPARE_TERMS, 1)), axis=1)
+            .T
+        )
         self._latest: tuple[Record, Belief] | None = None
 
     def _believe(self, row: Record, history: History) -> Belief:
@@ -84,14 +96,14 @@ class Lookahead(Policy):
             totals[[self.seen.places[one] for one in history.rejected if one in self.seen.places]] = 0
             if suspects := [self.seen.records[place] for place in _top(totals, SUSPECTS)]:
                 has = np.array([[term in one.counts for term in terms.terms] for one in suspects])
-                taken = [one.id in self.taken for one in suspects]
+                taken = [one.key in self.taken for one in suspects]
                 features = record_clues.features(row, terms, suspects, has, chances, idf, self.seen.novelty, taken)
         belief = Belief(terms, term_features, chances, seen, unseen, idf, suspects, features)
         self._latest = row, belief
         return belief
 
     def choose(self, row: Record, explore: bool = True) -> list[str]:
-        history = self.histories.get(row.id, History())
+        history = self.histories.get(row.key, History())
         best_words, best_rank = max(history.tried, key=lambda attempt: attempt[1], default=([], 0.0))
         if best_rank == 1 or not self.clues.of(row).terms:
             return best_words
@@ -121,7 +133,7 @@ class Lookahead(Policy):
         postings = self.seen.postings(listed)
         places = _top(postings.totals(idf[postings.term] * postings.strength), RIVALS)
         rivals = postings.matrix(places)
-        own = np.array([*(self.seen.places[one.id] for one in suspects), *[-1] * IMAGINED])
+        own = np.array([*(self.seen.places[one.key] for one in suspects), *[-1] * IMAGINED])
         weights = np.append(odds, np.full(IMAGINED, stranger / IMAGINED))
         likely = weights > 0.0005
         return shortlist, Forecast(
@@ -137,21 +149,20 @@ class Lookahead(Policy):
     def learn(self, row: Record, outcome: Outcome) -> None:
         if not outcome.words:
             return
-        history = self.histories.setdefault(row.id, History())
+        history = self.histories.setdefault(row.key, History())
         if not history.matched and (outcome.matches or not history.tried):
             self._study(self._believe(row, history), outcome)
         self._latest = None
         self.seen.observe(outcome, first_try=not history.tried)
-        if (attempt := (list(outcome.words), outcome.reciprocal_rank)) not in history.tried:
-            history.tried.append(attempt)
-        history.matched = sorted({*history.matched, *(match.id for match in outcome.matches)})
-        rejected = {*history.rejected, *(hit.id for hit in outcome.hits[: outcome.judged])}
-        history.rejected = [] if history.matched else sorted(rejected)
+        self.taken.difference_update(history.matched)
+        history.add(outcome)
         self.taken.update(history.matched)
 
     def _study(self, belief: Belief, outcome: Outcome) -> None:
         if belief.suspects:
-            self.identity.learn(belief.suspect_features, np.array([one.id in outcome.matched for one in belief.suspects]))
+            self.identity.learn(
+                belief.suspect_features, np.array([one.id in outcome.matched for one in belief.suspects])
+            )
         for match in outcome.matches[:1]:
             counts = np.array([match.counts[term] for term in belief.row.terms])
             present = counts > 0

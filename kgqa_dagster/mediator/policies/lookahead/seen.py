@@ -52,8 +52,8 @@ class Seen:
         self._words = 0
 
     def add(self, record: Record) -> None:
-        if record.id not in self.places:
-            place = self.places[record.id] = len(self.records)
+        if record.key not in self.places:
+            place = self.places[record.key] = len(self.records)
             self.records.append(record)
             self._lengths.append(record.counts.total())
             self._words += self._lengths[-1]
@@ -63,7 +63,7 @@ class Seen:
     def observe(self, outcome: Outcome, first_try: bool) -> None:
         hits, terms = outcome.hits, outcome.terms
         if hits and first_try:
-            self.novelty += 0.02 * (sum(hit.id not in self.places for hit in hits) / len(hits) - self.novelty)
+            self.novelty += 0.02 * (sum(hit.key not in self.places for hit in hits) / len(hits) - self.novelty)
         full = len(self.records) >= MAX_RECORDS
         for hit in outcome.matches if full else hits:
             self.add(hit)
