@@ -35,9 +35,8 @@ def read_records(path: Path, id_column: str | None = None, need_ids: bool = Fals
     if key and table[key].has_nulls():
         raise KgqaError(f"{path}: row {table[key].is_null().arg_true()[0] + 1} under the header has no `{key}`.")
     ids = table[key].to_list() if key else [digest(row) for row in cells]
-    if repeated := [
-        one for one, count in Counter(one for one, _ in set(zip(ids, cells, strict=True))).items() if count > 1
-    ]:
+    versions = Counter(one for one, _ in set(zip(ids, cells, strict=True)))
+    if repeated := [one for one, count in versions.items() if count > 1]:
         raise KgqaError(f"{path}: different rows have the {key} `{min(repeated)}`.")
     return table, Records(columns, [Record(one, row) for one, row in zip(ids, cells, strict=True)])
 
@@ -45,7 +44,7 @@ def read_records(path: Path, id_column: str | None = None, need_ids: bool = Fals
 def read_matches(path: Path, local: Records, external: Records | None) -> dict[str, set[str]]:
     """The ids of each row's records. Pairs that name an unknown row or record are left out."""
     rows = {row.id for row in local.rows}
-    records = external and {record.id for record in external.rows}
+    records = {record.id for record in external.rows} if external else None
     matches: dict[str, set[str]] = {}
     for row, record in read_table(path, ["local_id", "external_id"]).drop_nulls().iter_rows():
         if row in rows and (records is None or record in records):

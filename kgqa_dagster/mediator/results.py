@@ -45,14 +45,11 @@ def synonym_table(settings: Synonyms, pairs: Iterable[tuple[Cells, Cells]]) -> p
     """From rows and their confirmed records, in the form that `literature.synonyms` takes."""
     found = set()
     for row, record in pairs:
-        name = row[find_column(list(row), settings.name, "The table")]
+        if not (name := row[find_column(list(row), settings.name, "The table")]):
+            continue
         for column in settings.columns:
             others = (record[find_column(list(record), column, "The source")] or "").split(settings.separator)
-            found |= {
-                (name, other)
-                for other in map(str.strip, others)
-                if name and other.lower() not in ("", "-", name.lower())
-            }
+            found |= {(name, one) for one in map(str.strip, others) if one.lower() not in ("", "-", name.lower())}
     return pl.DataFrame(sorted(found), schema={"name": pl.String, "synonym": pl.String}, orient="row")
 
 

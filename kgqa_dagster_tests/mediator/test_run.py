@@ -86,11 +86,8 @@ def test_an_edited_record_needs_confirming_again(project):
     configure(project, terms=8)
     (confirmed,) = (row for row in run(project, input="1\nq\n") if row["confirmed"] == "true")
     records = [list(record.values()) for record in read(project.root / "external.csv")]
-    write(
-        project.root / "external.csv",
-        EXTERNAL,
-        [[*r[:3], r[3] + " new" * (r[0] == confirmed["match_id"])] for r in records],
-    )
+    records[int(confirmed["match_id"][1:])][-1] += " new"
+    write(project.root / "external.csv", EXTERNAL, records)
     assert statuses(run(project, "--no-ask")) == {"unconfirmed": ROWS}
 
 

@@ -30,7 +30,7 @@ class Outcome:
         return next((1 / rank for rank, hit in enumerate(self.hits, 1) if hit.id in self.matched), 0.0)
 
     def rewards(self) -> dict[str, float]:
-        """The paper's target for each term sent: a match's reciprocal rank if it has the term, averaged over matches."""
+        """The paper's target for a term sent: a match's reciprocal rank if it has the term, averaged over matches."""
         ranked = [(rank, hit) for rank, hit in enumerate(self.hits, 1) if hit.id in self.matched]
         return {
             term: sum(1 / rank for rank, hit in ranked if term in hit.counts) / max(len(ranked), 1)

@@ -103,9 +103,8 @@ class LanguageModel(Policy):
             left = self.head(self._inputs([row])[0])[:, 0].argsort(descending=True, stable=True).tolist()
         chosen: list[int] = []
         while left and len(chosen) < self.length:
-            chosen.append(
-                left.pop(self.random.integers(len(left)) if explore and self.random.random() < EPSILON else 0)
-            )
+            at_random = explore and self.random.random() < EPSILON
+            chosen.append(left.pop(self.random.integers(len(left)) if at_random else 0))
         return self.features.of(row).words(chosen)
 
     def learn(self, row: Record, outcome: Outcome) -> None:

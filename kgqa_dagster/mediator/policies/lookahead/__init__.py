@@ -14,14 +14,17 @@ from kgqa_dagster.mediator.policies.lookahead import record_clues
 from kgqa_dagster.mediator.policies.lookahead.forecast import Forecast
 from kgqa_dagster.mediator.policies.lookahead.regression import Choice, Linear, Logistic
 from kgqa_dagster.mediator.policies.lookahead.seen import Seen
-from kgqa_dagster.mediator.policies.lookahead.term_clues import RowTerms, TermClues
+from kgqa_dagster.mediator.policies.lookahead.term_clues import RowTerms, TermClues, without_records
 from kgqa_dagster.mediator.terms import Record, Records, stem
 
 SUSPECTS = 12  # records seen that are weighed as the match
 IMAGINED = 48
 RIVALS = 60
-SPARE_TERMS = 10  # considered beyond the query's length
+SPARE_TERMS = 6  # considered beyond the query's length
+TEMPER = 0.8  # chances are learned from the matches that were found, which flatters them
 AFTER_A_MISS = 0.4  # what is left of a term's chance when a query with it found nothing
+IF_EXHAUSTED = 0.7  # and when its records seem all to have been shown
+WORTH_A_TRY = 0.7  # a new query must promise this share of the row's best reciprocal rank
 
 
 @dataclass
@@ -110,7 +113,7 @@ class Lookahead(Policy):
         belief = self._believe(row, history)
         shortlist, forecast = self._forecast(belief, history)
         query, value = forecast.best(self.length)
-        return [belief.row.words[shortlist[i]] for i in query] if value > 0.7 * best_rank else best_words
+        return [belief.row.words[shortlist[i]] for i in query] if value > WORTH_A_TRY * best_rank else best_words
 
     def _forecast(self, belief: Belief, history: History) -> tuple[np.ndarray, Forecast]:
         terms, suspects = belief.row.terms, belief.suspects
@@ -124,12 +127,14 @@ class Lookahead(Policy):
         tried = [({stem(word) for word in words}, rank) for words, rank in history.tried]
         misses = np.array([sum(term in query for query, _ in tried) for term in terms])
         is_open = np.array([term not in self.seen.exhausted for term in terms])
-        chances = belief.chances * AFTER_A_MISS**misses * np.where(is_open, 1, 0.3)
+        tempered = belief.chances**TEMPER / (belief.chances**TEMPER + (1 - belief.chances) ** TEMPER)
+        chances = tempered * AFTER_A_MISS**misses * np.where(is_open, 1, IF_EXHAUSTED)
         strengths = (1 + self.strength.predict(belief.term_features)).clip(0.4, 2)
         promise = (odds @ known + stranger * chances * strengths + 1e-9) * belief.idf
         shortlist = _top(promise, self.length + SPARE_TERMS)
         idf, listed = belief.idf[shortlist], [terms[i] for i in shortlist]
-        imagined = (self._dice[:, : len(shortlist)] < chances[shortlist]) * strengths[shortlist]
+        dice = self._dice[:, : len(shortlist)]
+        imagined = (dice < chances[shortlist]) * strengths[shortlist] * 0.9 * (0.5 + dice[::-1])
         postings = self.seen.postings(listed)
         places = _top(postings.totals(idf[postings.term] * postings.strength), RIVALS)
         rivals = postings.matrix(places)
@@ -160,15 +165,12 @@ class Lookahead(Policy):
 
     def _study(self, belief: Belief, outcome: Outcome) -> None:
         if belief.suspects:
-            self.identity.learn(
-                belief.suspect_features, np.array([one.id in outcome.matched for one in belief.suspects])
-            )
+            right = np.array([one.id in outcome.matched for one in belief.suspects])
+            self.identity.learn(belief.suspect_features, right)
         for match in outcome.matches[:1]:
             counts = np.array([match.counts[term] for term in belief.row.terms])
             present = counts > 0
-            plain = belief.term_features.copy()
-            plain[:, 3:9] = 0
-            self.clues.tally(belief.row, self.presence.predict(plain), present)
+            self.clues.tally(belief.row, self.presence.predict(without_records(belief.term_features)), present)
             self.presence.learn(belief.term_features, present)
             strengths = self.seen.strength(counts[present], match.counts.total() if self.seen.records else 0)
             self.strength.learn(belief.term_features[present], strengths - 1)

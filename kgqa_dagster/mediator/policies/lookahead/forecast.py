@@ -7,8 +7,9 @@ import numpy as np
 
 from kgqa_dagster.mediator.policies.lookahead.regression import sigmoid
 
-DOUBT = 0.6  # scores closer than this may fall either way
-TYPICAL_STRENGTH, STRENGTH_SPREAD = 1.1, 0.15
+DOUBT = 1.0  # scores closer than this may fall either way
+TYPICAL_STRENGTH, STRENGTH_SPREAD = 1.1, 0.25
+TOLL = 0.015  # of the value, for each further term: it may bring in rivals that were never seen
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Forecast:
         ahead = np.einsum("tgr,gr->tg", lead.clip(0, 1, out=lead), self.competes)
         ahead += self.others[:, None] * _outranks(mine / self.idf[:, None])
         ahead += _outranks(mine[:, :, None] / self.idf[query]) @ self.others[query]
-        values = ((mine > 0) / (1 + ahead)) @ self.chances
+        values = ((mine > 0) / (1 + ahead)) @ self.chances * (1 - TOLL * len(query))
         for earlier, rank in self.tried.items():
             if len(earlier) == len(query) + 1 and earlier.issuperset(query):
                 values[min(earlier.difference(query))] = rank

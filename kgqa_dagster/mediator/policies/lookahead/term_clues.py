@@ -46,6 +46,13 @@ class RowTerms:
     habits: list[str]  # for each term in turn, the keys of its track records
 
 
+def without_records(features: np.ndarray) -> np.ndarray:
+    """A track record is kept against what the other clues predict."""
+    kept = np.ones(features.shape[1])
+    kept[: len(LEARNED)] = [not name.startswith("record of") for name in LEARNED]
+    return features * kept
+
+
 class TermClues:
     def __init__(self, table: Records) -> None:
         self._table = table
