@@ -118,7 +118,7 @@ def evaluate(
     settings = Querying.model_validate({"policy": policy, "terms": terms, "encoder": encoder})
     simulation = Simulation.from_files(local, external, matches, local_id, external_id)
     runs = [simulation.run(settings, seed, interactions, zipf=draws == "zipf") for seed in range(seeds)]
-    found = {"policy": policy, "terms": terms, "draws": draws, "rows": len(simulation.matches)} | summary(runs)
+    found = summary(runs) | {"policy": policy, "terms": terms, "draws": draws, "rows": len(simulation.matches)}
     if plot:
         write_text(plot, learning_curve(runs, policy))
     if as_json:
