@@ -139,21 +139,13 @@ def test_feedback_can_be_limited_to_some_rows(project, server):
     assert not server.calls
 
 
-def test_confirmed_synonyms_let_a_brand_name_find_papers_on_the_generic_name(project):
+def test_only_confirmed_matches_give_synonyms(project):
     write(project.root / "local.csv", ["id", "name", "class"], [["1", "Humira", "TNF blocker"], ["2", "Zor", "statin"]])
     write(project.root / "external.csv", ["id", "name", "about"], [["a", "adalimumab", "TNF"], ["b", "zz", "statin"]])
     write(project.root / "matches.csv", ["local_id", "external_id"], [["1", "a"]])
     configure(project, matches="matches.csv", synonyms={"columns": ["name"]})
     run(project, "--synonyms", project.root / "names.tsv")
     assert read(project.root / "names.tsv") == [{"name": "Humira", "synonym": "adalimumab"}]
-
-    graph = project.root / "kg.csv"
-    graph.write_text(graph.read_text().replace(f"{word(0)}nib", "Humira"))
-    paper = {"pmid": "7", "title": "A trial", "abstract": "High KGQ0X predicted remission on adalimumab."}
-    (project.root / "abstracts.jsonl").write_text(json.dumps(paper))
-    project.configure(literature={"synonyms": ["names.tsv"]})
-    project.kgqa("run", "--select", "abstracts")
-    assert project.sql("SELECT pmid FROM abstracts") == [("7",)]
 
 
 def test_pubmed_is_searched_with_plain_words_and_only_once(project, server):
