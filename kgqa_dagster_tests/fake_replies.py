@@ -23,7 +23,7 @@ def classify(call):
     text = " ".join(sentences(call))
     return {
         "organism": "animal" if re.search(r"\b(mice|rats)\b", text) else "human",
-        "biomarker_class": "none" if "pharmacies" in text else "predictive",
+        "biomarker_class": "none" if "warehouse" in text else "predictive",
     }
 
 
@@ -40,9 +40,22 @@ def summarize_many(call):
 
 
 def write_qa(call):
+    """Asks for a word of the last sentence that names both ends, or else of the last sentence."""
     found = sentences(call)
-    question = f"What is known, in case {len(found)}, about {found[0]}?"
-    return {"question": question, "answer": found[-1], "key_fact": found[-1][-20:], "sentences": [len(found)]}
+    ends = re.findall(r"question about (.*) for a reader", call.text)[-1]
+    names = [re.findall(r"[^(),]+", end.lower().replace("written as", "")) for end in ends.split(" and ", 1)]
+    both = [all(any(name.strip() in text.lower() for name in end) for end in names) for text in found]
+    number = max(range(len(found)), key=lambda i: (both[i], i))
+    question = f"Which finding links {ends}?"
+    words = [word for word in re.findall(r"\b[a-z]{6,}\b", found[number]) if word not in question.lower()]
+    key_fact = max(words, key=lambda word: (not word.endswith("ed"), len(word)), default="unknown")
+    return {"question": question, "answer": found[number], "key_fact": key_fact, "sentences": [number + 1]}
+
+
+def write_distractors(call):
+    """Nonsense of the right option's length, so that no way of guessing has anything to go on."""
+    right = re.findall(r"^Right option: (.*)$", call.text, flags=re.MULTILINE)[-1]
+    return {"wrong_options": [f"z{letter}".ljust(len(right), "o") for letter in "bdfgklmn"]}
 
 
 def answer_mcq(call):
@@ -55,7 +68,16 @@ def judge_answer(call):
 
 RULES = {
     rule.__name__: rule
-    for rule in (classify, extract_entities, summarize, summarize_many, write_qa, answer_mcq, judge_answer)
+    for rule in (
+        classify,
+        extract_entities,
+        summarize,
+        summarize_many,
+        write_qa,
+        write_distractors,
+        answer_mcq,
+        judge_answer,
+    )
 }
 
 

@@ -4,7 +4,9 @@ import json
 import shutil
 
 from kgqa_dagster.config import PACKAGE
+from kgqa_dagster.stages.reviews import save_ratings
 from kgqa_dagster_tests.model_server import completion, error
+from kgqa_dagster_tests.projects import write_inputs
 
 
 def use_sample(folder):
@@ -107,3 +109,42 @@ def test_a_broken_late_template_fails_before_any_call(folder, server):
     (folder.root / "prompts/judge_answer.md").write_text("Fine.\n{% if not question %}\n{{ typo }}\n{% endif %}")
     assert "judge_answer.md, line 3: 'typo' is undefined" in folder.kgqa("run", exit_code=1).output
     assert not server.calls
+
+
+def test_a_later_near_duplicate_is_dropped_and_does_not_replace_a_rejected_pair(folder, server):
+    write_inputs(folder.root, 1)
+    literature = folder.root / "abstracts.jsonl"
+    article = json.loads(literature.read_text())
+    twin = article | {"pmid": "2000", "abstract": article["abstract"].replace("High", "Very high")}
+    literature.write_text(f"{json.dumps(article)}\n{json.dumps(twin)}\n")
+    folder.kgqa("run", "--select", "qa_dataset")
+    [(kept,)] = folder.sql("SELECT qa_id FROM qa_dataset")
+    assert folder.sql("SELECT detail FROM dropped WHERE reason = 'near-duplicate'") == [(kept,)]
+
+    save_ratings(folder.project, "Ada", {kept: {"verdict": "reject"}})
+    folder.kgqa("run", "--select", "qa_dataset")
+    assert folder.sql("SELECT count(*) FROM qa_dataset") == [(0,)]
+    assert folder.sql("SELECT id FROM dropped WHERE reason = 'rejected by a reviewer'") == [(kept,)]
+
+
+def test_code_gates_come_before_the_critic_and_scores_stand_beside_guessing(folder, server):
+    def respond(call):
+        if call.name == "write_qa" and "KGQ0X" in call.text:
+            return call.completion(answer="High TP53 predicted remission.")
+        if call.name == "answer_open" and "KGQ1X" in call.text:
+            return call.completion(answer="I don't know.")
+        if call.name == "judge_answer":
+            return call.completion(grade="good", same_as_key_fact="KGQ2X" in call.text)
+        return call.completion(answer="A") if call.name == "answer_options_only" else None
+
+    server.respond = respond
+    assert "longest option 25%" in folder.kgqa("run").output
+    assert not any("KGQ" in call.text for call in server.calls if call.name == "answer_options_only")
+    calls = server.counts()
+    assert (calls["write_qa"], calls["grade_qa"], calls["judge_answer"]) == (4, 3, 2)
+    assert folder.sql("SELECT reason, detail[:4] FROM dropped") == [("gene or drug not in the evidence", "TP53")]
+    [(first,)] = folder.sql("""SELECT avg(("right" = 'A')::INT) FROM mcq_items""")
+    query = "SELECT n, abstained, most_similar, options_only, accuracy FROM benchmark_scores ORDER BY format"
+    mcq, open_ended = folder.sql(query)
+    assert mcq[:4] == (3, 0, 0.25, first)
+    assert open_ended == (3, 1, None, None, 1 / 3)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kgqa_dagster.benchmark.judge import verdicts
-from kgqa_dagster.benchmark.statistics import scores
+from kgqa_dagster.benchmark.statistics import BASELINES, differences, scores
 from kgqa_dagster.cli.output import say, say_table
 from kgqa_dagster.llm.spending import spending_table
 from kgqa_dagster.orchestration.pipeline import Pipeline
@@ -41,9 +41,17 @@ def _show_pair(pipeline: Pipeline) -> None:
 
 
 def _show_scores(pipeline: Pipeline) -> None:
-    rows = []
-    for score in scores(pipeline.read(verdicts), "model", "format").to_dicts():
-        accuracy = "{accuracy:.0%} ({ci_low:.0%} to {ci_high:.0%})".format(**score) if score["n"] else None
-        rows.append((score["model"], score["format"], score["n"], score["unscored"], accuracy))
+    marks = pipeline.read(verdicts)
+    table = scores(marks, "model", "format").to_dicts()
+    counts = ["model", "format", "n", "abstained", "unscored"]
+    accuracy = "{accuracy:.0%} ({ci_low:.0%} to {ci_high:.0%})"
     say()
-    say_table(["model", "format", "n", "unscored", "accuracy (95% interval)"], rows)
+    say_table(
+        [*counts, "accuracy (95% interval)"],
+        [[*(score[name] for name in counts), accuracy.format(**score) if score["n"] else None] for score in table],
+    )
+    for score in table:
+        if rates := [f"{name.replace('_', ' ')} {score[name]:.0%}" for name in BASELINES if score[name] is not None]:
+            say(f"Guessing on {score['model']}'s mcq items (chance is 25%): {', '.join(rates)}.")
+    for pair in differences(marks).filter(ranked=False).to_dicts():
+        say("{model} and {other} cannot be ranked on their {n:,} {format} items.".format(**pair))

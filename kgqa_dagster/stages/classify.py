@@ -10,7 +10,12 @@ from kgqa_dagster.step import Row, Work, step
 
 
 class Classification(Reply):
+    """The phrases are not kept. Writing them first is what lets a small model choose well."""
+
+    studied_in: str
     organism: Literal["human", "animal", "other"]
+    marker: str
+    marker_indicates: str
     biomarker_class: Literal["diagnostic", "predictive", "prognostic", "pharmacodynamic", "safety", "none"]
 
 

@@ -31,6 +31,7 @@ QA = {"qa_id": pl.String, "question": pl.String, "answer": pl.String, "key_fact"
 
 ENDS_EXAMPLE = {"x": "imatinib", "y": "ABL1"}
 PASSAGE_EXAMPLE = {"passage": "[1] Imatinib inhibits ABL1.", **ENDS_EXAMPLE}
+CLAIM_EXAMPLE = {**ENDS_EXAMPLE, "evidence": ["A."], "question": "Q?", "answer": "A.", "key_fact": "A"}
 FEATURES_EXAMPLE = {name: ["ABL1"] if kind == TEXTS else "text" for name, kind in FEATURES.items()}
 
 
@@ -52,6 +53,12 @@ def ends(row: Row) -> Row:
 def passage(row: Row) -> Row:
     """Prompts start with the passage, so that a local server reads it once for all of them."""
     return {"passage": numbered(row.get("sources") or [row]), **ends(row)}
+
+
+def claim(row: Row) -> Row:
+    """A pair and its evidence."""
+    evidence = [sentence["text"] for sentence in row["evidence"]]
+    return ends(row) | {"evidence": evidence} | {name: row[name] for name in ("question", "answer", "key_fact")}
 
 
 def features(row: Row) -> Row:

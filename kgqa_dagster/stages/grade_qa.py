@@ -4,7 +4,7 @@ import polars as pl
 
 from kgqa_dagster.config.dataset import Grade
 from kgqa_dagster.llm.prompts import Reply, Task
-from kgqa_dagster.stages.columns import ENDS_EXAMPLE, QA, SUMMARY, ends
+from kgqa_dagster.stages.columns import CLAIM_EXAMPLE, QA, SUMMARY, claim
 from kgqa_dagster.step import Row, Work, step
 
 
@@ -13,7 +13,7 @@ class PairGrade(Reply):
     grade: Grade
 
 
-GRADE_QA = Task("grade_qa", PairGrade, "critic", {**ENDS_EXAMPLE, "evidence": ["A."], "question": "Q?", "answer": "A."})
+GRADE_QA = Task("grade_qa", PairGrade, "critic", CLAIM_EXAMPLE)
 
 
 @step(
@@ -26,11 +26,5 @@ GRADE_QA = Task("grade_qa", PairGrade, "critic", {**ENDS_EXAMPLE, "evidence": ["
 def grades(work: Work, qa_pairs: pl.DataFrame) -> list[Row]:
     """Whether the evidence alone supports the answer, and the pair's grade on the paper's five-level scale."""
     rows = qa_pairs.to_dicts()
-    variables = [
-        ends(row)
-        | {"evidence": [s["text"] for s in row["evidence"]], "question": row["question"], "answer": row["answer"]}
-        for row in rows
-    ]
-    return [
-        row | reply.model_dump() for row, reply in work.answered(rows, "qa_id", work.caller.ask(GRADE_QA, variables))
-    ]
+    replies = work.caller.ask(GRADE_QA, [*map(claim, rows)])
+    return [row | reply.model_dump() for row, reply in work.answered(rows, "qa_id", replies)]

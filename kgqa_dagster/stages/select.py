@@ -4,6 +4,7 @@ import polars as pl
 
 from kgqa_dagster.config.dataset import at_least
 from kgqa_dagster.stages.columns import EDGE, FEATURES, QA, WORDS
+from kgqa_dagster.stages.duplicates import near_duplicates
 from kgqa_dagster.stages.reviews import rejected_ids, review_files
 from kgqa_dagster.step import Work, step
 
@@ -17,9 +18,21 @@ from kgqa_dagster.step import Work, step
     files=review_files,
 )
 def qa_dataset(work: Work, grades: pl.DataFrame) -> pl.DataFrame:
-    """The accepted pairs: supported by their evidence, and graded good or excellent."""
+    """The accepted pairs: supported by their evidence, graded good or excellent, distinct, and not rejected."""
     kept = work.keep(grades, "qa_id", pl.col("supported"), "evidence does not support the answer")
     kept = work.keep(kept, "qa_id", pl.col("grade").is_in(at_least(work.project.dataset.min_grade)), "graded too low")
+    kept = _without_repeats(work, kept)  # before reviews, or a rejected pair's twin would take its place
     rejected = pl.Series(list(rejected_ids(work.project)), dtype=pl.String).implode()
     kept = work.keep(kept, "qa_id", ~pl.col("qa_id").is_in(rejected), "rejected by a reviewer")
     return kept.with_columns(year=pl.col("sources").list.eval(pl.element().struct.field("year")).list.max())
+
+
+def _without_repeats(work: Work, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The first stays, in the order in which higher caps add rows, so that a newcomer evicts nothing."""
+    pairs = pairs.sort("edge_id", "pair_id", "qa_id", nulls_last=True)
+    repeats: set[str] = set()
+    for first, later in near_duplicates(pairs):
+        if first not in repeats and later not in repeats:
+            repeats.add(later)
+            work.drop(later, "near-duplicate", first)
+    return pairs.filter(~pl.col("qa_id").is_in(pl.Series(list(repeats), dtype=pl.String).implode()))
