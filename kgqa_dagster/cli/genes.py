@@ -96,15 +96,17 @@ def ground(file: str, root: Path, as_json: bool) -> None:
 
     texts = [line.strip() for line in read_text(Path(file)).splitlines() if line.strip()]
     grounder = load_grounder(_project(root, {}), _note)
-    found = grounder.explain(texts)
+    found = grounder.ground(texts)
     rows = []
     for text in texts:
-        term, how = found[text] or (None, None)
-        rows.append({"phrase": text, "term_id": term, "label": term and grounder.names[term][0], "method": how})
+        terms, method = found[text] or ([], None)
+        first, second = [*terms, None, None][:2]
+        label = first and grounder.names[first][0]
+        rows.append({"phrase": text, "term_id": first, "label": label, "method": method, "second_term_id": second})
     if as_json:
         say_json(rows)
     else:
-        say_table(["phrase", "term", "label", "method"], [list(row.values()) for row in rows])
+        say_table(["phrase", "term", "label", "method", "second term"], [list(row.values()) for row in rows])
 
 
 @genes.command()

@@ -84,8 +84,9 @@ def recorded(folder: Path, grounder: Grounder | None = None) -> tuple[list[Run],
     if missing := {run.set for run in runs} - golds.keys():
         raise KgqaError(f"{folder}: gold.jsonl has no record for the set `{min(missing)}`.")
     if grounder:
-        ids = grounder.ground([phrase for run in runs for phrase in run.terms])
-        runs = [replace(run, terms=[ids[phrase] or _unparsed(phrase) for phrase in run.terms]) for run in runs]
+        found = grounder.ground(phrase for run in runs for phrase in run.terms)
+        ids = {phrase: match.terms[0] if match else _unparsed(phrase) for phrase, match in found.items()}
+        runs = [replace(run, terms=[ids[phrase] for phrase in run.terms]) for run in runs]
     return runs, golds
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -13,7 +14,7 @@ import orjson
 from kgqa_dagster.config import Project, need
 from kgqa_dagster.download import fetch
 from kgqa_dagster.files import cache_folder, file_digest, lock, replacing
-from kgqa_dagster.gene_sets import phrases
+from kgqa_dagster.gene_sets import likeness, phrases
 from kgqa_dagster.gene_sets.knowledge import Report, current_ids
 from kgqa_dagster.graph.obo import read_obo
 from kgqa_dagster.ids import digest
@@ -21,66 +22,70 @@ from kgqa_dagster.llm import embeddings
 from kgqa_dagster.store.code import revision
 
 MAX_CHARACTERS = 300
-NEIGHBOURS = 20
-MIN_COSINE = 0.6
+NEIGHBOURS = 40
+MIN_COSINE = 0.45
 BATCH = 256
+_SYMBOL = re.compile(r"[A-Z-]+|\S*\d\S{0,2}")  # GO lists some gene products as loose synonyms of what they do
+
+
+class Match(NamedTuple):
+    terms: list[str]  # two for `A and B`
+    method: str
 
 
 @dataclass(frozen=True)
 class Grounder:
     ids: dict[str, str]  # any id, to the live one
     names: dict[str, list[str]]  # by live id: the label, then the synonyms
-    index: dict[str, list[str]]  # the terms under each of `phrases.keys`
+    index: dict[str, list[str]]  # the terms under each of `phrases.keys`, and under `likeness.core`
     report: Report = lambda _: None
 
-    def ground(self, texts: Iterable[str]) -> dict[str, str | None]:
-        """A term id, or None, for each text."""
-        return {text: found and found[0] for text, found in self.explain(texts).items()}
-
-    def explain(self, texts: Iterable[str]) -> dict[str, tuple[str, str] | None]:
-        """For each text, its term id and how that was found."""
-        found: dict[str, tuple[str, str] | None] = {}
-        unsure: dict[str, tuple[str, list[str]]] = {}
-        for text in dict.fromkeys(texts):
-            found[text] = None
-            if not (readings := self._readings(text)):
-                continue
-            how, terms = self._look_up(readings)
-            if len(terms) == 1:
-                found[text] = terms[0], how
-            elif how != "id" and phrases.could_be_a_term(readings[-1]):
-                unsure[text] = readings[-1], terms
-        waiting = list(unsure)
-        for start in range(0, len(waiting), BATCH):
-            batch = waiting[start : start + BATCH]
-            cosines = embeddings.embed([unsure[text][0] for text in batch]) @ self._vectors.T
-            for text, row in zip(batch, cosines, strict=True):
-                if term := self._nearest(*unsure[text], row):
-                    found[text] = term, "embedding"
+    def ground(self, texts: Iterable[str]) -> dict[str, Match | None]:
+        readings = {text: _readings(text) for text in texts}
+        found = self._whole(readings)
+        lists = {text: phrases.halves(ones[-1]) for text, ones in readings.items() if ones and not found[text]}
+        parts = self._whole({one: [one] for halves in lists.values() for half in halves for one in half})
+        for text, halves in lists.items():
+            matches = [[m for one in half if (m := parts[one]) and m.method != "broader"] for half in halves]
+            if matches and all(matches) and not likeness.is_mixed(text):
+                found[text] = Match(list(dict.fromkeys(half[0].terms[0] for half in matches)), "pair")
         return found
 
-    def _readings(self, text: str) -> list[str]:
-        phrase = phrases.tidy(text[: 10 * MAX_CHARACTERS])
-        without_aside = re.sub(r"\s[(\[][^()\[\]]*[)\]]?(?=\s|$)", "", phrase)
-        return [one for one in dict.fromkeys([phrase, without_aside]) if one and len(phrase) <= MAX_CHARACTERS]
+    def _whole(self, readings: dict[str, list[str]]) -> dict[str, Match | None]:
+        found: dict[str, Match | None] = dict.fromkeys(readings)
+        unsure: list[tuple[str, str, list[str]]] = []
+        for text, ones in readings.items():
+            method, terms = self._look_up(ones)
+            if len(terms) == 1:
+                found[text] = Match(terms, method)
+            elif ones and method != "id" and likeness.could_be_a_term(ones[-1]):
+                unsure.append((text, ones[-1], terms))
+        for start in range(0, len(unsure), BATCH):
+            batch = unsure[start : start + BATCH]
+            cosines = embeddings.embed([phrase for _, phrase, _ in batch]) @ self._vectors.T
+            for (text, phrase, terms), row in zip(batch, cosines, strict=True):
+                found[text] = self._nearest(phrase, terms, row)
+        return found
 
     def _look_up(self, readings: Sequence[str]) -> tuple[str, list[str]]:
-        if given := re.fullmatch(r"go[: ](\d{7})", readings[0]):
-            return "id", [self.ids[term]] if (term := f"GO:{given[1]}") in self.ids else []
         for reading in readings:
-            for how, key in phrases.keys(reading):
-                if terms := [t for t in self.index.get(key, ()) if not phrases.opposed(reading, self.names[t][0])]:
-                    return how, terms
+            if given := re.fullmatch(r"go[: ](\d{7})", reading):
+                return "id", [self.ids[term]] if (term := f"GO:{given[1]}") in self.ids else []
+            for method, key in phrases.keys(reading):
+                if terms := [t for t in self.index.get(key, ()) if not likeness.opposed(reading, self.names[t][0])]:
+                    return method, terms
         return "", []
 
-    def _nearest(self, phrase: str, candidates: list[str], cosines: np.ndarray) -> str | None:
-        """The closest of the terms that share a name, or else the closest whose names say the same as the phrase."""
-        places = [self._places[term] for term in candidates] or np.flatnonzero(cosines >= MIN_COSINE).tolist()
-        for place in sorted(places, key=lambda place: -cosines[place])[:NEIGHBOURS]:
-            term = self._terms[place]
-            if cosines[place] >= MIN_COSINE and (candidates or phrases.agree(phrase, self.names[term], cosines[place])):
-                return term
-        return None
+    def _nearest(self, phrase: str, namesakes: list[str], cosines: np.ndarray) -> Match | None:
+        """Among the terms that have the phrase as a name, or else those near it, the closest that says the same."""
+        near = np.flatnonzero(cosines >= MIN_COSINE)
+        neighbours = [self._terms[place] for place in near[np.argsort(-cosines[near])[:NEIGHBOURS]]]
+        ranked = []
+        for term in namesakes or {*neighbours, *self.index.get(f"~{likeness.core(phrase)}", ())}:
+            cosine = float(cosines[self._places[term]])
+            if cosine >= MIN_COSINE and (gap := likeness.gap(phrase, self.names[term], cosine)) is not None:
+                ranked.append((gap - cosine, Match([term], "broader" if gap >= likeness.BROADER else "embedding")))
+        return min(ranked)[1] if ranked else None
 
     @cached_property
     def _terms(self) -> list[str]:
@@ -100,6 +105,13 @@ class Grounder:
                 with replacing(path) as draft, draft.open("wb") as file:
                     np.save(file, embeddings.embed(labels).astype(np.float16))
         return np.load(path).astype(np.float32)
+
+
+def _readings(text: str) -> list[str]:
+    """The phrase, and the phrase without what it has in brackets."""
+    phrase = phrases.tidy(text[: 10 * MAX_CHARACTERS])
+    without_aside = re.sub(r"\s[(\[][^()\[\]]*[)\]]?(?=\s|$)", "", phrase)
+    return [one for one in dict.fromkeys([phrase, without_aside]) if one and len(phrase) <= MAX_CHARACTERS]
 
 
 def load_grounder(project: Project, report: Report = lambda _: None) -> Grounder:
@@ -130,9 +142,12 @@ def _indexed(ontology: Path) -> dict[str, dict]:
         named = [(term.name.removeprefix("obsolete "), int(term.obsolete))]
         named += [(text, 1 if scope == "EXACT" and not term.obsolete else 2) for text, scope in term.synonyms]
         for text, tier in named:
+            if tier == 2 and _SYMBOL.fullmatch(text):
+                continue
             if text != names[live][0]:
                 names[live].append(text)
-            for _, key in phrases.keys(phrases.tidy(text), of_term=True):
+            name = phrases.tidy(text)
+            for key in [*(key for _, key in phrases.keys(name)), f"~{likeness.core(name)}"]:
                 if live not in tiers[tier][key]:
                     tiers[tier][key].append(live)
     return {"ids": ids, "names": names, "index": {**tiers[2], **tiers[1], **tiers[0]}}

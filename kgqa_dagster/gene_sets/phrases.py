@@ -7,16 +7,11 @@ from functools import lru_cache
 Words = tuple[str, ...]
 UP, DOWN = "upregulation", "downregulation"
 LINKS = {"to", "from", "by", "in", "via", "and", "or", "with", "during", "into", "through", "for", "not", "non"}
-EMPTY = {"the", "activity", "process", "pathway", "cascade", "mediated", "dependent", "related"}
-IMPLIED = {"cell", "ion", "protein"}
-_DIRECTIONS = {
-    **dict.fromkeys([UP, "positive", "activation", "activator", "stimulation", "induction", "promotion"], UP),
-    **dict.fromkeys([DOWN, "negative", "inhibition", "inhibitor", "suppression", "repression", "repressor"], DOWN),
-}
+EMPTY = {"the", "activity", "process", "pathway", "cascade", "related", "monoatomic"}
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
 _LEAD = re.compile(
     r"^(?:[-*•\s\"'“‘]+|\d{1,2}[.)]\s+|(?:enriched )?terms?(?: include)?:\s*"
-    r"|(?:and|or|including|such as|as well as|particularly|specifically|especially|involved in)\s+)+"
+    r"|(?:and|or|including|such as|as well as|particularly|specifically|especially|involved in|enabling|enables)\s+)+"
 )
 _ENDINGS = [
     (re.compile(ending + "$"), replacement)
@@ -27,7 +22,7 @@ _ENDINGS = [
         (r"(?<=..)lling", "ling"),
         (r"(?<=tion|sion|uron|ment)al", ""),
         (r"somal", "some"),
-        (r"(?<=cyt|apt|mit|mei|agy)otic|(?<=apopt)otic", "osis"),
+        (r"(?<=cyt|opt|mit|mei)otic", "osis"),
         (r"lytic", "lysis"),
         (r"(?<=bol)ic", "ism"),
         (r"synthetic", "synthesis"),
@@ -46,19 +41,25 @@ _SAME = {
         "extracellular matrix": "ecm",
         "endoplasmic reticulum": "er",
         "g protein coupled receptor": "gpcr",
-        "inflammation": "inflammatory",
+        "inflammatory response": "inflammation",
+        "immune": "immunological immunologic",
+        "immune response": "immunity",
+        "cross link": "crosslink",
+        "component": "constituent",
         "interferon": "ifn",
         "interleukin": "il",
         "kappa b": "kappab",
         "nf kappa b": "nfkb nfkappab",
         "nucleus": "nuclear",
         "organization": "reorganization",
-        "pancreas": "pancreatic",
+        "pancrea": "pancreatic",
         "reactive oxygen specy": "ros",
-        "regulation": "modulation control regulatory",
+        "regulation": "modulation control",
         "stimulus": "stimuli",
         "transforming growth factor": "tgf",
-        "transport": "trafficking transportation",
+        "transport": "transportation",
+        "dependent": "mediated",
+        "peptidase": "protease proteinase",
         "tumor necrosis factor": "tnf",
         "ubiquitination": "ubiquitylation ubiquitinylation",
         "vesicle": "vesicular",
@@ -68,27 +69,34 @@ _SAME = {
 _JOINED = [
     (re.compile(rf"\b(?:{pattern})\b"), replacement)
     for pattern, replacement in [
-        ("(?:positive|up) regulation", UP),
-        ("(?:negative|down) regulation", DOWN),
+        ("(?<!\\w )(?:regulating|modulating)|(?<=ly )regulating", "regulation of"),
+        ("(?:positive|positively|up) regulation", UP),
+        ("(?:negative|negatively|down) regulation", DOWN),
         ("signal transduction|signal(?= pathway)", "signaling"),
-        ("response to", "response of"),
+        ("response to(?! activity)", "response of"),
+        ("membrane trafficking", "vesicle dependent transport"),
+        ("trafficking", "transport"),
+        ("ribosome rna", "rrna"),
+        ("cell to cell", "cell cell"),
+        ("dependent(?= signaling)", ""),
         ("dna templated", ""),
-        ("(?:mediated|dependent) (?:by|on)", "by"),
+        ("dependent (?:by|on)", "by"),
         ("involved in", "in"),
     ]
 ]
 
 
 def tidy(phrase: str) -> str:
-    """An item of a list without its bullet, conjunction and quotes, or the paragraphs that follow it."""
-    line = unicodedata.normalize("NFKC", phrase).lower().strip().partition("\n")[0]
-    return " ".join(_LEAD.sub("", line.replace("_", " ")).rstrip(" .,;:\"'”’*").split())
+    """An item of a list without its bullet, conjunction and quotes, or the sentences that follow it."""
+    line = unicodedata.normalize("NFKC", phrase).lower().strip()
+    line = re.split(r"\n|(?<=[a-z)]{3})\. ", _LEAD.sub("", line.replace("_", " ")), maxsplit=1)[0]
+    return " ".join(line.rstrip(" .,;:\"'”’*").split())
 
 
 @lru_cache(maxsize=10_000)
 def words(text: str) -> Words:
     """Singular nouns for the words that carry meaning, the head last: `regulation of X` becomes `X regulation`."""
-    text = " ".join(map(_word, re.findall(r"[a-z]+|\d+|\S(?<=\w)", text.lower())))
+    text = " ".join(map(_word, re.findall(r"[a-z]+|\d+|\S(?<=\w)", text.lower().replace("&", " and "))))
     for pattern, replacement in _JOINED:
         text = pattern.sub(replacement, text)
     found: list[str] = []
@@ -112,31 +120,20 @@ def _word(word: str) -> str:
     return _GREEK.get(word) or _SAME.get(word, word)
 
 
-def keys(phrase: str, of_term: bool = False) -> list[tuple[str, str]]:
-    """What to look a tidy phrase up by, the strictest first, each with its name."""
+def keys(phrase: str) -> list[tuple[str, str]]:
+    """What to look a tidy phrase up by, the stricter first, each with the name of its method."""
     found = words(phrase)
-    if not found:
-        return [("name", f"={phrase}")]
-    loose = [word for word in found[:-1] if word not in IMPLIED] + [found[-1]]
-    if not of_term and "protein" in found:
-        loose = list(found)
-    if not LINKS.intersection(loose) and not any(map(str.isdigit, loose)):
-        loose[:-1] = sorted(loose[:-1])
-    return [("name", f"={phrase}"), ("words", " ".join(found)), ("loose words", "~" + " ".join(loose))]
+    return [("name", f"={phrase}"), *([("words", " ".join(found))] if found else [])]
 
 
-def could_be_a_term(phrase: str) -> bool:
-    return 0 < len(words(phrase)) <= 10
-
-
-def direction(text: str) -> set[str]:
-    return {_DIRECTIONS[word] for word in words(text) if word in _DIRECTIONS}
-
-
-def opposed(phrase: str, label: str) -> bool:
-    ours, theirs = direction(phrase), direction(label)
-    return bool(ours and theirs and not ours & theirs)
-
-
-def agree(phrase: str, names: list[str], cosine: float) -> bool:
-    return direction(phrase) == direction(names[0])
+def halves(phrase: str) -> list[list[str]]:
+    """For `A and B`, the ways to read each, the fullest first: `DNA replication and repair` means DNA repair."""
+    parts = [part.split() for part in re.split(r",? (?:and|&) |\s?/\s?", phrase)]
+    if len(parts) != 2 or not all(parts) or any(len(word) < 3 for word in (parts[0][-1], parts[1][0])):
+        return []
+    left, right = parts
+    firsts = [left + right[1:], left] if len(left) == 1 else [left]
+    seconds = [left[:shared] + right for shared in reversed(range(len(left)))]
+    if "of" in left:
+        seconds = seconds[: len(left) - left.index("of") - 1]
+    return [[" ".join(reading) for reading in readings] for readings in (firsts, seconds)]

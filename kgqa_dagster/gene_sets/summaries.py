@@ -126,9 +126,10 @@ class Summarizer:
                 cleaned = (_without_figures(phrase, "") for phrase in getattr(reply, "terms", ()))
                 phrases += [(summary, one, phrase) for phrase in dict.fromkeys(cleaned) if phrase]
         if phrases and not self.caller.dry:
-            ids = load_grounder(project, self.caller.report).ground([phrase for *_, phrase in phrases])
+            found = load_grounder(project, self.caller.report).ground([phrase for *_, phrase in phrases])
             for summary, one, phrase in phrases:
-                summary.terms.append(Named(phrase, one.term(term_id) if (term_id := ids[phrase]) else None))
+                terms = [one.term(term) for term in match.terms] if (match := found[phrase]) else [None]
+                summary.terms += [Named(phrase, term) for term in terms]
         return every
 
     def _token_limit(self, name: str) -> int:

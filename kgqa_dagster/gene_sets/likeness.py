@@ -1,0 +1,127 @@
+"""Decides whether a term that is close to a phrase in embedding space also says the same.
+
+Embeddings alone cannot: import lies next to export, T cell next to B cell, and positive regulation next to negative.
+So every word of one of the term's names must be accounted for.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from kgqa_dagster.gene_sets.phrases import DOWN, LINKS, UP, Words, words
+
+MAX_WORDS = 10
+STEP, BROADER = 0.05, 0.25  # the gap for a word overlooked, and for a qualifier lost
+BROADER_COSINE = 0.7
+REGULATION = ("regulation", UP, DOWN)
+REGULATED = {"response", "organization", "signaling"}  # what `regulation of X` leaves unsaid
+VAGUE = {"binding", "response", "stimulus", "metabolism", "biosynthesis", "differentiation", "transport", "complex"}
+# Words that a term spells out and people leave unsaid, and the reverse
+IMPLIED = {"cell", "ion", "protein", "receptor", "dependent", "type", "containing", "tissue", "molecule", "population"}
+PADDING = {"cell", "gene", "protein", "dna", "molecule", "molecular", "specific", "associated"}
+CARRIERS = {
+    "protein",
+    "enzyme",
+    "family",
+    "superfamily",
+    "system",
+    "function",
+    "mechanism",
+    "reaction",
+    "event",
+    "gene",
+}
+_KIN = {
+    word: group.split()[0]
+    for group in [
+        "organization remodeling remodelling biogenesis dynamic structure rearrangement architecture",
+        "biosynthesis production generation",
+        "assembly formation",
+        "binding interaction",
+        "signaling signal",
+        "stability stabilization",
+        "homeostasis balance handling",
+        "secretion release",
+        "neuron neural",
+        "muscle muscular",
+        "synapse synaptic",
+        "embryo embryonic",
+        "gated dependent activated",
+    ]
+    for word in group.split()
+}
+_DIRECTIONS = {
+    **dict.fromkeys([UP, "positive", "activation", "activator", "stimulation", "induction", "promotion", "pro"], UP),
+    **dict.fromkeys([DOWN, "negative", "inhibition", "inhibitor", "suppression", "repression", "repressor"], DOWN),
+    **dict.fromkeys(["anti", "decreased", "reduced", "loss"], DOWN),
+    **dict.fromkeys(["increased", "enhanced"], UP),
+}
+
+
+def could_be_a_term(phrase: str) -> bool:
+    return 0 < len(words(phrase)) <= MAX_WORDS
+
+
+def opposed(phrase: str, label: str) -> bool:
+    """Whether one speaks of more and the other of less. The head, which comes last, decides."""
+    return {*_directions(phrase)[-1:], *_directions(label)[-1:]} == {UP, DOWN}
+
+
+def is_mixed(phrase: str) -> bool:
+    return len(set(_directions(phrase))) > 1
+
+
+def _directions(text: str) -> list[str]:
+    return [_DIRECTIONS[word] for word in words(text) if word in _DIRECTIONS]
+
+
+def core(phrase: str) -> str:
+    """What the phrase shares with every name that `gap` could find it equal to."""
+    return " ".join(sorted(set(_akin(phrase)) - IMPLIED - PADDING - CARRIERS))
+
+
+def gap(phrase: str, names: Sequence[str], cosine: float) -> float | None:
+    """How much had to be overlooked, in units of cosine. None if no name of the term says what the phrase does."""
+    if _directions(phrase) != _directions(names[0]):
+        return None
+    ours = _akin(phrase)
+    listed = bool(re.search(r"[/;,]|\b(?:and|or|including)\b", phrase))
+    carried = len(ours) > 1 and ours[-1] in CARRIERS and ours[-2] not in (*REGULATION, *PADDING)
+    gaps = []
+    for name in names:
+        for theirs in {_akin(name), _akin(re.sub(" (?:by|in|during) ", " of ", name))}:
+            gaps.append(_same(ours, theirs))
+            if carried and ours[:-1] == theirs:  # kinase enzymes
+                gaps.append(2 * STEP)
+        if cosine >= BROADER_COSINE and not listed and _narrower(words(phrase), words(name)):
+            gaps.append(BROADER)
+    return min((one for one in gaps if one is not None), default=None)
+
+
+def _akin(text: str) -> Words:
+    return tuple(_KIN.get(word, word) for word in words(text))
+
+
+def _same(ours: Words, theirs: Words) -> float | None:
+    if (
+        ours[-1:] != theirs[-1:]
+        or {*REGULATION, *PADDING}.issuperset(ours)
+        or {*REGULATION, *PADDING}.issuperset(theirs)
+    ):
+        return None
+    unsaid, spare = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
+    implied = IMPLIED | (REGULATED.intersection(theirs[-2:]) if theirs[-1] in REGULATION else set())
+    if not implied.issuperset(unsaid) or not PADDING.issuperset(spare) or (unsaid and spare):
+        return None
+    ordered = LINKS.intersection(ours) or any(map(str.isdigit, ours))
+    if ordered and [word for word in ours if word not in spare] != [word for word in theirs if word not in unsaid]:
+        return None
+    return STEP * min(3, unsaid.total() + spare.total())
+
+
+def _narrower(ours: Words, theirs: Words) -> bool:
+    """Whether ours are theirs after a qualifier or two, and theirs still say something by themselves."""
+    qualifiers = ours[: -len(theirs) or None]
+    telling = [word for word in theirs if word not in (*REGULATION, *PADDING, *VAGUE)]
+    fits = len(theirs) > 1 and ours[-len(theirs) :] == theirs and len(qualifiers) <= 2
+    return fits and bool(telling) and not LINKS.intersection(qualifiers)
