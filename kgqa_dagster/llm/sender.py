@@ -205,7 +205,8 @@ class Sender:
                 wait = min(0.25 * 2 ** self.tries[attempt.key], 30) * random.uniform(0.5, 1)
             if kind is Fault.THROTTLED:
                 pace.throttled(min(wait, 3600))
-            if self.tries[attempt.key] < ATTEMPTS[kind] and wait <= MAX_WAIT_SECONDS:
+            discouraged = attempt.headers.get("x-should-retry") == "false"
+            if self.tries[attempt.key] < ATTEMPTS[kind] and wait <= MAX_WAIT_SECONDS and not discouraged:
                 heapq.heappush(self.later, (time.monotonic() + wait, attempt.key))
                 return
             self.order.settle(attempt.key, Failure(replies.CALL_FAILED, detail))

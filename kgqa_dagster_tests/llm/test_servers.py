@@ -137,6 +137,11 @@ def test_retry_after_is_obeyed(folder, server):
     assert times[1] - times[0] >= 1
 
 
+def test_a_call_that_the_server_says_not_to_retry_is_left_for_the_next_run(folder, server):
+    server.respond = lambda call: error(500, "Broken", {"x-should-retry": "false"})
+    assert (ask(folder, 1)[0].reason, len(server.calls)) == ("call failed", 1)
+
+
 def test_a_server_that_is_down_costs_nothing(folder):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
