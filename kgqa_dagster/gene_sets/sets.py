@@ -90,7 +90,9 @@ def _rows(text: str) -> list[list[str]]:
 
 
 def _which_column(name: str) -> KgqaError:
-    return KgqaError(f"`{name}` is a table. Head its column of genes `gene`, or name that column with --column.")
+    return KgqaError(
+        f"`{name}` is a table. Give only its column of genes or, in a file, head it `gene` or name it with --column."
+    )
 
 
 def _read(path: Path, column: str | None) -> list[GeneSet]:
@@ -119,12 +121,21 @@ def _listed(path: Path, name: str, column: str | None) -> GeneSet:
     cells = {column_name(cell) for row in top for cell in row}
     widths = Counter(min(len(row), 2) for row in _rows(text))
     heading = next((heading for heading in HEADINGS if heading in cells), None)
-    if heading and widths[2] > 1:
+    place = next((i for i, row in enumerate(top) if heading in map(column_name, row)), -1)
+    beside_others = sum(bool(cell.strip()) for cell in top[place]) > 1 if heading else False
+    if heading and (widths[2] > 1 or (beside_others and widths[1])):
         return _column(path, name, heading)
     if widths[2] > 1 and suffix(path) not in ("", ".txt", ".grp"):
+        return _row_names(path, name)
+    return pasted("\n".join(text.splitlines()[0 if beside_others else place + 1 :]), name)
+
+
+def _row_names(path: Path, name: str) -> GeneSet:
+    """R and pandas save genes in a first column without a heading. They save row numbers there too."""
+    first = read_table(path).to_series().drop_nulls()
+    if first.name != "column_0" or any(map(_NUMBER.fullmatch, first)):
         raise _which_column(path.name)
-    below = next((i + 1 for i, row in enumerate(top) if heading in [*map(column_name, row)] and not widths[2]), 0)
-    return pasted("\n".join(text.splitlines()[below:]), name)
+    return GeneSet(name, tuple(first))
 
 
 def _column(path: Path, name: str, heading: str) -> GeneSet:
