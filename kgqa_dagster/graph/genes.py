@@ -10,6 +10,7 @@ from kgqa_dagster.tables import read_table
 # Our column, and its headings in gene_info, HGNC's complete set and HGNC's custom download
 HEADINGS = {
     "symbol": ["symbol", "approved_symbol"],
+    "approved": ["symbol_from_nomenclature_authority", "symbol", "approved_symbol"],
     "entrez": ["geneid", "entrez_id", "ncbi_gene_id"],
     "hgnc": ["hgnc_id"],
     "ensembl": ["ensembl_gene_id"],
@@ -23,7 +24,8 @@ OTHER_NAMES = ["full_name_from_nomenclature_authority", "other_designations", "a
 
 def read_genes(path: Path) -> pl.DataFrame:
     """One row per gene: `symbol`, `entrez`, `hgnc` (as `HGNC:5`), `ensembl` and `name` as text or null,
-    `aliases` (other symbols) and `other_names` (spelled out) as lists, and `protein_coding`."""
+    `aliases` (other symbols) and `other_names` (spelled out) as lists, `protein_coding`, and `approved`: HGNC's
+    symbol, which for a few genes is not NCBI's (MT-CO2 for COX2)."""
     wanted = [*(name for names in HEADINGS.values() for name in names), *ALIASES, *COMMA_ALIASES, *OTHER_NAMES]
     rows = read_table(path, optional=[*wanted, "dbxrefs", "tax_id", "status"]).select(pl.all().replace("-", None))
     rows = rows.with_columns(pl.coalesce(names).alias(ours) for ours, names in HEADINGS.items())
@@ -42,6 +44,7 @@ def read_genes(path: Path) -> pl.DataFrame:
         hgnc="HGNC:" + pl.coalesce(pl.col("hgnc").str.extract(r"(\d+)"), links.str.extract(r"HGNC:(\d+)")),
         ensembl=pl.coalesce("ensembl", links.str.extract(r"Ensembl:(ENSG\d+)")),
         name="name",
+        approved="approved",
         aliases=_listed([*ALIASES, *(pl.col(name).str.replace_all(", ?", "|") for name in COMMA_ALIASES)]),
         other_names=_listed([*OTHER_NAMES]),
         protein_coding=pl.col("kind").str.starts_with("protein-coding").fill_null(False),
