@@ -34,6 +34,10 @@ def on_disk(locations: list[str]) -> list[Path]:
     return [Path(location) for location in locations if not is_url(location)]
 
 
+def to_download(project: Project, locations: list[str]) -> list[str]:
+    return [location for location in locations if is_url(location) and not local_path(project, location).exists()]
+
+
 def fetch(project: Project, location: str, report: Callable[[str], None] = lambda _: None, md5: str = "") -> Path:
     """The file, downloaded first if it is not on disk yet."""
     path = local_path(project, location)

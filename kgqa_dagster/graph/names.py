@@ -87,7 +87,12 @@ def _table_names(nodes: pl.DataFrame, path: Path) -> pl.DataFrame:
 def _ontology_names(nodes: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Names and exact synonyms. A term belongs to the nodes that have its id or, failing that, its name."""
     listed = [
-        (term.id, [term.id, *term.alt_id], term.name, [term.name, *(t for t, scope in term.synonyms if scope == "EXACT")])
+        (
+            term.id,
+            [term.id, *term.alt_id],
+            term.name,
+            [term.name, *(t for t, scope in term.synonyms if scope == "EXACT")],
+        )
         for term in read_obo(path)
         if not term.obsolete
     ]

@@ -27,7 +27,9 @@ def is_defined(tokens: Tokens, first: Array, last: Array, asked: Array) -> Array
 
 def defined_after(tokens: Tokens, first: Array, last: Array) -> tuple[Array, Array, Array]:
     """Every use of an abbreviation that follows one of the names in brackets: which name, first and last token."""
-    named = np.flatnonzero((tokens.gap[last + 1] & (OPEN | DOT | BREAK) == OPEN) & (tokens.made_of[last + 1] & UPPER != 0))
+    named = np.flatnonzero(
+        (tokens.gap[last + 1] & (OPEN | DOT | BREAK) == OPEN) & (tokens.made_of[last + 1] & UPPER != 0)
+    )
     short = last[named] + 1
     closed = tokens.gap.take(short[:, None] + np.arange(1, MAX_TOKENS + 1), mode="clip") & (CLOSE | COMMA | BREAK) != 0
     length = closed.argmax(axis=1) + 1

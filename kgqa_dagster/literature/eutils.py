@@ -58,6 +58,7 @@ class Eutils:
         self.per_second = self.settings.requests_per_second or (10 if self._key else 3)
         self._turns = project.state / "pubmed-turns"
         self.due = {"search": 0, "record": 0}  # how many were missing or too old
+        self.failed = 0  # requests given up on
 
     def search(self, query: str, limit: int) -> list[str]:
         """PMIDs, the most relevant first."""
@@ -119,7 +120,8 @@ class Eutils:
                 found |= replies
         if len(failures) >= (3 if skip_failures else 1):
             raise failures[0]
-        return found
+        self.failed += len(failures)
+        return found | self.replies.get(kind, [key for key in missing if key not in found])  # an old reply beats none
 
     @cached_property
     def _session(self) -> Any:

@@ -94,7 +94,9 @@ def _entries(names: pl.DataFrame) -> pl.DataFrame:
     )
     contested = ~best | ((rank > OWN) & (pl.col("rivals") > 1))
     # The graph has a disease, a phenotype and a near twin or two under what papers take for one name.
-    twins = ~symbol & ~gene & (pl.col("bearers") <= 3) & (best | ((pl.col("kind") == "disease") & (pl.col("tokens") > 1)))
+    twins = (
+        ~symbol & ~gene & (pl.col("bearers") <= 3) & (best | ((pl.col("kind") == "disease") & (pl.col("tokens") > 1)))
+    )
     short = (size < 3) | (letters & (size < 4) & (rank > OWN) & (closeness < KIN))
     names = names.with_columns(
         gene=gene,
@@ -113,7 +115,12 @@ def _with_closeness(names: pl.DataFrame) -> pl.DataFrame:
     if the alias is its symbol but for a final 1 (AKT and AKT1)."""
     genes, word = names.filter(kind="gene"), pl.col("text").str.to_lowercase()
     used = genes.filter(~pl.col("symbol"), pl.col("rank") < VARIANT).unique(["thing", "text"])
-    used = used.select("thing", word=word.str.extract_all(r"\w+")).explode("word").group_by("thing", "word").len("closeness")
+    used = (
+        used.select("thing", word=word.str.extract_all(r"\w+"))
+        .explode("word")
+        .group_by("thing", "word")
+        .len("closeness")
+    )
     own = genes.filter("symbol", rank=OWN)
     kin = pl.concat(own.select("thing", word=near) for near in (word + "1", word.str.strip_suffix("1")))
     close = pl.concat([used, kin.with_columns(closeness=pl.lit(KIN, pl.UInt32))]).group_by("thing", "word").max()

@@ -1,21 +1,42 @@
 """Finds the graph's nodes in abstracts."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy import ndarray as Array
 
-from kgqa_dagster.literature import words
-from kgqa_dagster.literature.abbreviations import defined_after, is_defined, occurrences
+from kgqa_dagster.files import replacing
+from kgqa_dagster.literature.abbreviations import defined_after
 from kgqa_dagster.literature.lexicon import Lexicon
-from kgqa_dagster.literature.tokens import BREAK, CLOSE, COMMA, DIGIT, DOT, GREEK, JOINED, LOWER, NEWLINE, SPACE, UPPER, Tokens, among, blocks, hashes_of, powers, spread
+from kgqa_dagster.literature.records import ARTICLE_COLUMNS
 from kgqa_dagster.literature.rules import outermost, supported, well_spelled
+from kgqa_dagster.literature.tokens import DOT, LOWER, NEWLINE, SPACE, Tokens, blocks
 from kgqa_dagster.literature.walk import listed_genes, walk
 
 MAX_SPELLINGS = 3
 MATCHES = {"row": pl.UInt32, "node": pl.Int32, "sentences": pl.UInt64, "count": pl.UInt32, "spans": pl.List(pl.UInt32)}
+
+
+MENTION_COLUMNS: dict[str, Any] = {
+    "node": pl.String,
+    **{name: MATCHES[name] for name in ("sentences", "count", "spans")},
+    **{name: kind for name, kind in ARTICLE_COLUMNS.items() if name not in ("title", "abstract")},
+    "record_id": pl.Int64,
+}
+
+
+def match_file(articles: Path, mentions: Path, lexicon: Lexicon) -> None:
+    with replacing(mentions) as draft:
+        find_mentions(lexicon, pl.read_parquet(articles, glob=False)).write_parquet(draft, compression="lz4")
+
+
+def find_mentions(lexicon: Lexicon, articles: pl.DataFrame) -> pl.DataFrame:
+    """What `find_nodes` finds, with each node's key and all that ranks or filters its article."""
+    found = find_nodes(lexicon, articles)
+    about = articles.drop("title", "abstract")[found["row"]]
+    return found.with_columns(*about, node=lexicon.nodes["node"][found["node"]]).select(*MENTION_COLUMNS)
 
 
 def find_nodes(lexicon: Lexicon, articles: pl.DataFrame) -> pl.DataFrame:
@@ -80,5 +101,3 @@ def _sentences_before(tokens: Tokens, places: Array) -> Array:
     starts = stops[(gap & NEWLINE != 0) | ((gap & SPACE != 0) & (tokens.made_of[stops] != LOWER))]
     own_start = np.searchsorted(tokens.start[starts], tokens.offsets[tokens.row[places]])
     return np.searchsorted(starts, places, side="right") - own_start
-
-

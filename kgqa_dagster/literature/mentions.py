@@ -1,20 +1,69 @@
-"""Finds the graph's nodes in the literature."""
+"""Finds the graph's nodes in the local literature. Each part of `articles` is searched once."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
 
 import polars as pl
-from ahocorasick_rs import AhoCorasick
 
-from kgqa_dagster.step import Row, Work, step
+from kgqa_dagster.config import Project, need
+from kgqa_dagster.config.section import is_url
+from kgqa_dagster.download import fetch, on_disk, shown, to_download
+from kgqa_dagster.files import file_digest
+from kgqa_dagster.graph.primekg import NODE, nodes_of
+from kgqa_dagster.ids import digest
+from kgqa_dagster.literature.cores import on_all_cores
+from kgqa_dagster.literature.lexicon import Lexicon, build_lexicon
+from kgqa_dagster.literature.matcher import MENTION_COLUMNS, match_file
+from kgqa_dagster.step import Work, step
+from kgqa_dagster.store import Parts, Table
+from kgqa_dagster.store.code import revision
+
+_building = threading.Lock()
 
 
-@step(group="sources", schema={"name": pl.String, "pmid": pl.String}, key=("name", "pmid"), partitions=None)
-def mentions(work: Work, primekg: pl.DataFrame, articles: pl.DataFrame) -> list[Row]:
-    """Which node is named in which article, as whole words in any case."""
-    names = pl.concat([primekg["x_name"], primekg["y_name"]]).unique().to_list()
-    finder = AhoCorasick([name.lower() for name in names])
-    rows = []
-    for pmid, title, abstract in articles.select("pmid", "title", "abstract").iter_rows():
-        text = f" {title}\n{abstract} ".lower()
-        matches = finder.find_matches_as_indexes(text, overlapping=True)
-        found = {names[i] for i, start, end in matches if not text[start - 1].isalnum() and not text[end].isalnum()}
-        rows += [{"name": name, "pmid": pmid} for name in found]
-    return rows
+def synonyms(project: Project) -> list[str]:
+    return need(project.literature, "literature").synonyms
+
+
+@step(
+    group="sources",
+    schema=MENTION_COLUMNS,
+    key=(),  # unique by construction, and too many rows to check on every update
+    files=lambda project: on_disk(synonyms(project)),
+    settings=lambda project: [location for location in synonyms(project) if is_url(location)],
+    partitions=None,
+)
+def mentions(work: Work, primekg: Table, articles: Table) -> Parts | pl.DataFrame:
+    """Which node is mentioned in which local article, and where. Empty when the source is E-utilities."""
+    if work.dry:
+        work.notes += [f"will download {shown(url)}" for url in to_download(work.project, synonyms(work.project))]
+    if work.notes or not primekg.rows or not articles.rows:
+        return pl.DataFrame(schema=MENTION_COLUMNS)
+    nodes, files = nodes_of(primekg), _synonym_files(work)
+    names = digest(nodes.write_csv(), [*map(file_digest, files)], revision(match_file.__module__))
+    parts = {
+        articles.root / name: work.store.part("mentions", digest(names, Path(name).name, length=32))
+        for name in articles.files
+    }
+    if new := [(source, part) for source, part in parts.items() if not part.exists()]:
+        lexicon = build_lexicon(nodes, files)
+        on_all_cores(match_file, [(source, part, lexicon) for source, part in new], work.report)
+    gone = pl.read_parquet(articles.root / articles.without, glob=False) if articles.without else None
+    return Parts(list(parts.values()), gone)
+
+
+def shared_lexicon(work: Work, primekg: Table) -> Lexicon:
+    """One for all the relations that run side by side in this process."""
+    with _building:
+        files = tuple((path, file_digest(path)) for path in _synonym_files(work))
+        return _lexicon(tuple(nodes_of(primekg).rows()), files)
+
+
+@lru_cache(1)
+def _lexicon(nodes: tuple[tuple[str, ...], ...], files: tuple[tuple[Path, str], ...]) -> Lexicon:
+    return build_lexicon(pl.DataFrame(list(nodes), NODE, orient="row"), [path for path, _ in files])
+
+
+def _synonym_files(work: Work) -> list[Path]:
+    return [fetch(work.project, location, work.report) for location in synonyms(work.project)]

@@ -1,16 +1,25 @@
 """Decides which runs of tokens mean their node. Each rule judges all those of a block of abstracts at once."""
 
-from dataclasses import dataclass, fields
-from typing import Self
-
 import numpy as np
-import polars as pl
 from numpy import ndarray as Array
 
 from kgqa_dagster.literature import words
-from kgqa_dagster.literature.abbreviations import defined_after, is_defined, occurrences
+from kgqa_dagster.literature.abbreviations import is_defined, occurrences
 from kgqa_dagster.literature.lexicon import Lexicon
-from kgqa_dagster.literature.tokens import BREAK, CLOSE, COMMA, DIGIT, DOT, GREEK, JOINED, LOWER, NEWLINE, SPACE, UPPER, Tokens, among, blocks, hashes_of, powers, spread
+from kgqa_dagster.literature.tokens import (
+    BREAK,
+    COMMA,
+    DIGIT,
+    DOT,
+    LOWER,
+    NEWLINE,
+    SPACE,
+    UPPER,
+    Tokens,
+    among,
+    hashes_of,
+    spread,
+)
 from kgqa_dagster.literature.walk import Hits
 
 # Support for a match is the number of hints in the abstract, or one of these
@@ -30,7 +39,12 @@ def well_spelled(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
     in_lower_case = ~capitals & ((hits.made_of & UPPER == 0) | (end - start < 3))
     numbered = (tokens.gap[after] == 0) & (tokens.made_of[after] == DIGIT) & (tokens.made_of[hits.last] != DIGIT)
     numbered &= np.frombuffer(tokens.text, np.uint8)[end] == ord("-")  # PD-1 is not PD
-    misfit = (hits.spaces > entry["spaces"]) | numbered | as_word | (entry["letters"] & in_lower_case & (single | (end - start < 5)))
+    misfit = (
+        (hits.spaces > entry["spaces"])
+        | numbered
+        | as_word
+        | (entry["letters"] & in_lower_case & (single | (end - start < 5)))
+    )
     split_word = (hits.spaces > entry["spaces"]) & (end - start < 12)  # `a trial` is not atrial
     return (hits.commas <= entry["commas"]) & ~np.where(entry["symbol"], misfit, split_word)
 
@@ -39,7 +53,6 @@ def _shouted(tokens: Tokens, neighbour: Array, gap_at: Array) -> Array:
     """Whether a neighbour, one space away, is a word in capitals and no symbol."""
     word = (tokens.size[neighbour] > 6) | among(tokens.hash[neighbour], hashes_of(words.SHOUTED))
     return word & (tokens.made_of[neighbour] == UPPER) & (tokens.gap[gap_at] == SPACE)
-
 
 
 def outermost(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:

@@ -9,7 +9,14 @@ _TUMOR = "cancer|carcinoma|neoplasm|tumor"
 _CONDITION = "ia|sis|psy|iety|bility|loss|stroke|sion|oma|itis|pain|pathy|ciency|failure|attack"  # how such nouns end
 # Endings of a condition and of who has it: a diabetic patient has diabetes.
 _ADJECTIVES = [("emia", "emic"), ("enia", "enic"), ("uria", "uric"), ("xia", "xic"), ("sion", "sive"), ("osis", "otic")]
-_ADJECTIVES += [("itis", "itic"), ("pathy", "pathic"), ("psy", "ptic"), ("ma", "matic"), ("tes", "tic"), ("ation", "atory")]
+_ADJECTIVES += [
+    ("itis", "itic"),
+    ("pathy", "pathic"),
+    ("psy", "ptic"),
+    ("ma", "matic"),
+    ("tes", "tic"),
+    ("ation", "atory"),
+]
 _ORGANS = {
     "kidney": "renal",
     "liver": "hepatic",
@@ -29,14 +36,24 @@ _ORGANS = {
     "inherited": "hereditary",
 }
 _BRITISH = {"hem": "haem", "emi": "aemi", "edema": "oedema", "esophag": "oesophag", "estr": "oestr", "tumor": "tumour"}
-_BRITISH |= {"pedi": "paedi", "rrhea": "rrhoea", "pnea": "pnoea", "sulf": "sulph", "fiber": "fibre", "celiac": "coeliac"}
+_BRITISH |= {
+    "pedi": "paedi",
+    "rrhea": "rrhoea",
+    "pnea": "pnoea",
+    "sulf": "sulph",
+    "fiber": "fibre",
+    "celiac": "coeliac",
+}
 
 # Kinds of node, then rewritings (pattern, replacement). Each line also rewrites what the lines above it made.
 RULES: list[tuple[str, list[tuple[str, str]]]] = [
     ("gene disease drug other", [(r" ?\((?:disease|disorder|finding|morphologic abnormality|[a-z]+)\)$", "")]),
     ("disease", [(r",? (?:nos|unspecified)$", ""), (r",? susceptibility to\b|^susceptibility to ", "")]),
     ("gene", [(r" \([^)]*\)", ""), (r" (?:homolog|precursor|isoform \w+)$", ""), (r"^protein (\w{5,}.*)", "$1")]),
-    ("gene", [(r"^(.{6,} .*\w) protein$", "$1"), (r",? subunit\b", ""), (r"^(\w{3,}) proto-oncogene.*", "$1 oncogene")]),
+    (
+        "gene",
+        [(r"^(.{6,} .*\w) protein$", "$1"), (r",? subunit\b", ""), (r"^(\w{3,}) proto-oncogene.*", "$1 oncogene")],
+    ),
     ("gene", [(r" (?:family )?member\b", ""), (r" chain$", ""), (r"^(?:coagulation|complement) (factor \w+)$", "$1")]),
     ("disease other", [(r"^([^,]+), ([^,]+)$", "$2 $1"), (r"^(.+) of (?:the )?(.+)$", "$2 $1")]),
     ("gene disease", [(r"^(.+?),? (type \w{1,3})$", "$2 $1"), (r"^(type \w{1,3}) (.+)$", "$2 $1")]),
@@ -50,9 +67,18 @@ RULES: list[tuple[str, list[tuple[str, str]]]] = [
             (rf"^({_GREEK})[ -](.{{5,}})$", "$2 $1"),
         ],
     ),
-    ("disease", [(rf"^(\w{{4,}}){adjective} (?:disease|disorder)$", f"${{1}}{noun}") for noun, adjective in _ADJECTIVES]),
-    ("disease", [(rf"^(.*(?:{_CONDITION})) (?:disease|disorder|syndrome)$", "$1"), (r"^(.*\bdiabetes) mellitus\b", "$1")]),
-    ("disease", [(rf"^((?:{'|'.join(_ORGANS)})) disease$", f"$1 {word}") for word in ("injury", "damage", "dysfunction")]),
+    (
+        "disease",
+        [(rf"^(\w{{4,}}){adjective} (?:disease|disorder)$", f"${{1}}{noun}") for noun, adjective in _ADJECTIVES],
+    ),
+    (
+        "disease",
+        [(rf"^(.*(?:{_CONDITION})) (?:disease|disorder|syndrome)$", "$1"), (r"^(.*\bdiabetes) mellitus\b", "$1")],
+    ),
+    (
+        "disease",
+        [(rf"^((?:{'|'.join(_ORGANS)})) disease$", f"$1 {word}") for word in ("injury", "damage", "dysfunction")],
+    ),
     ("disease", [(r"^(\w+(?:al|ic)) infection$", "$1 disease"), (r"\bintellectual disability", "mental retardation")]),
     ("disease", [(r"\bdisease\b", "disorder"), (r"\bdisorder\b", "disease")]),
     ("disease", [(rf"\b{a}\b", b) for pair in _ORGANS.items() for a, b in (pair, pair[::-1])]),
@@ -74,7 +100,9 @@ def is_symbol(text: pl.Expr) -> pl.Expr:
 def with_variants(names: pl.DataFrame) -> pl.DataFrame:
     """The names with a column `symbol`, phrases in lower case, and what the rules make of the nodes' names."""
     text = pl.col("text")
-    names = names.with_columns(text.str.replace_all(r"\s+", " ").str.strip_chars(" ,")).with_columns(symbol=is_symbol(text))
+    names = names.with_columns(text.str.replace_all(r"\s+", " ").str.strip_chars(" ,")).with_columns(
+        symbol=is_symbol(text)
+    )
     word = (pl.col("kind") != "gene") & text.str.contains(r"^\p{Lu}?\p{Ll}{2,}$")  # such as `eye` or `Tin`
     names = names.with_columns(symbol=pl.col("symbol") & ~word)
     names = names.with_columns(text=pl.when("symbol").then(text).otherwise(text.str.to_lowercase()))
@@ -115,6 +143,8 @@ def _symbol_variants(names: pl.DataFrame) -> pl.DataFrame:
 def _last_words(names: pl.DataFrame) -> pl.DataFrame:
     """A protein's trivial name, which gene files may give only as the end of a longer one."""
     genes = names.filter(~pl.col("symbol"), kind="gene")
-    described = r"(?:protein|inhibitor|factor|antigen|enzyme|hormone|peptide|channel|ligase|proteoglycan) ([a-z]{5,}in)$"
+    described = (
+        r"(?:protein|inhibitor|factor|antigen|enzyme|hormone|peptide|channel|ligase|proteoglycan) ([a-z]{5,}in)$"
+    )
     rows = genes.with_columns(pl.col("text").str.extract(described), rank=pl.lit(VARIANT, pl.Int8)).drop_nulls("text")
     return rows.filter(~pl.col("text").str.contains("protein$|chain$|domain$|cin$"))

@@ -4,13 +4,25 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-import polars as pl
 from numpy import ndarray as Array
 
-from kgqa_dagster.literature import words
-from kgqa_dagster.literature.abbreviations import defined_after, is_defined, occurrences
 from kgqa_dagster.literature.lexicon import Lexicon
-from kgqa_dagster.literature.tokens import BREAK, CLOSE, COMMA, DIGIT, DOT, GREEK, JOINED, LOWER, NEWLINE, SPACE, UPPER, Tokens, among, blocks, hashes_of, powers, spread
+from kgqa_dagster.literature.tokens import (
+    BREAK,
+    COMMA,
+    DIGIT,
+    DOT,
+    GREEK,
+    JOINED,
+    LOWER,
+    SPACE,
+    UPPER,
+    Tokens,
+    among,
+    hashes_of,
+    powers,
+    spread,
+)
 
 MAX_TOKENS = 30
 MAX_LISTED = 8
@@ -71,7 +83,6 @@ def walk(lexicon: Lexicon, tokens: Tokens) -> Hits:
     return Hits(first, last, entry, made_of, spaces, commas)
 
 
-
 def listed_genes(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, Array, Array]:
     """The later members of `BRCA1/2` and `MMP-2, -3 and -9`: first token, last token and entry."""
     heads = lexicon.entries["gene"][hits.entry] & (tokens.made_of[hits.last] == DIGIT) & (hits.last > hits.first)
@@ -93,8 +104,12 @@ def listed_genes(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, A
         if not first.size:
             break
         known, places = lexicon.keys.find(key + tokens.hash[last] * powers()[size])
-        which, entry = spread(lexicon.first_entry[places], lexicon.first_entry[places + 1] - lexicon.first_entry[places])
-        sure = lexicon.entries["gene"][entry] & ~lexicon.entries["shared"][entry] & (lexicon.entries["node"][entry] >= 0)
+        which, entry = spread(
+            lexicon.first_entry[places], lexicon.first_entry[places + 1] - lexicon.first_entry[places]
+        )
+        sure = (
+            lexicon.entries["gene"][entry] & ~lexicon.entries["shared"][entry] & (lexicon.entries["node"][entry] >= 0)
+        )
         found.append((first[known[which[sure]]], last[known[which[sure]]], entry[sure]))
     firsts, lasts, entries = map(np.concatenate, zip(*found, strict=True))
     return firsts, lasts, entries
