@@ -59,8 +59,9 @@ def _mirror(project: Project, folder: str, download: bool, report: Callable[[str
     listing = local_path(project, folder)  # written last, so it names only files that are here
     if not download:
         names = listing.read_text().split() if listing.exists() else []
-    elif not (names := sorted({f"{name[0]}.gz" for name in _NLM_NAME.finditer(read_page(folder.rstrip("/") + "/"))})):
-        if "updatefiles" not in folder:  # which is empty just after a new baseline
+    else:
+        names = sorted({f"{name[0]}.gz" for name in _NLM_NAME.finditer(read_page(folder.rstrip("/") + "/"))})
+        if not names and "updatefiles" not in folder:  # which is empty just after a new baseline
             raise KgqaError(f"{shown(folder)} lists no file such as pubmed26n0001.xml.gz.")
     urls = [f"{folder.rstrip('/')}/{name}" for name in names]
     if download:

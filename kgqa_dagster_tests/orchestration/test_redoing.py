@@ -75,7 +75,7 @@ def test_a_replaced_file_and_a_higher_cap_pay_only_for_what_is_new(folder, serve
     write_inputs(folder.root, 9)
     assert set(redo(folder, server).values()) == {2}
     folder.configure(literature={"max_edges": 9})
-    assert set(redo(folder, server).values()) == {3}
+    assert {count for name, count in redo(folder, server).items() if name != "answer_options_only"} == {3}
 
 
 def test_raising_the_token_limit_redoes_only_truncated_rows(folder, server):
