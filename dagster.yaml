@@ -18,3 +18,6 @@ run_monitoring:
   enabled: true
   start_timeout_seconds: 120
   poll_interval_seconds: 15
+# The UI still shows every event of a run. This keeps them out of the terminal.
+python_logs:
+  python_log_level: INFO

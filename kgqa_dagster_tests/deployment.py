@@ -41,9 +41,11 @@ def kill(process):
     process.wait()
 
 
-def start(folder, *words):
-    with (folder.root / f"{words[0]}.log").open("a") as log:
-        return folder.start(*words, start_new_session=True, stdout=log, stderr=log)
+@contextmanager
+def logged(path):
+    """Options for a process in a session of its own."""
+    with path.open("a") as log:
+        yield {"start_new_session": True, "stdout": log, "stderr": log}
 
 
 def tables(folder):
@@ -60,8 +62,12 @@ class Deployment:
         self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
+    def launch(self, log):
+        return self.folder.start("ui", "--port", str(self.port), **log)
+
     def __enter__(self):
-        self.process = start(self.folder, "ui", "--port", str(self.port))
+        with logged(self.folder.root / "ui.log") as log:
+            self.process = self.launch(log)
         try:
             wait_for(self._loaded)
         except BaseException:
@@ -74,7 +80,12 @@ class Deployment:
 
     def restart(self):
         kill(self.process)
+        wait_for(self._port_is_free)
         self.__enter__()
+
+    def _port_is_free(self):
+        with suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
+            return True
 
     def _loaded(self):
         assert self.process.poll() is None, (self.folder.root / "ui.log").read_text()
@@ -94,12 +105,18 @@ class Deployment:
         found = self.ask("{ runsOrError { ... on Runs { results { id status jobName startTime endTime } } } }")
         return found["runsOrError"]["results"]
 
-    def backfill(self, job, partitions):
-        chosen = {"partitionSetName": f"{job}_partition_set", "repositorySelector": LOCATION}
+    def count(self, status):
+        return sum(run["status"] == status and run["jobName"] != "mark_stale" for run in self.runs())
+
+    def backfill(self, partitions, job=None, assets=()):
+        """As from a job's page, or as from the asset graph."""
+        chosen = {"assetSelection": [{"path": [name]} for name in assets]}
+        if job:
+            chosen = {"selector": {"partitionSetName": f"{job}_partition_set", "repositorySelector": LOCATION}}
         launched = self.ask(
             """mutation($with: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $with) {
                 ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }""",
-            **{"with": {"selector": chosen, "partitionNames": list(partitions)}},
+            **{"with": chosen | {"partitionNames": list(partitions)}},
         )["launchPartitionBackfill"]
         assert "backfillId" in launched, launched
         return launched["backfillId"]
@@ -157,7 +174,8 @@ def use_cluster(folder):
 
 @contextmanager
 def worker(folder, runs):
-    process = start(folder, "worker", "--runs", str(runs))
+    with logged(folder.root / "worker.log") as log:
+        process = folder.start("worker", "--runs", str(runs), **log)
     try:
         yield process
     finally:

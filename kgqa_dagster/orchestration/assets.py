@@ -24,6 +24,8 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
     partitions = dg.StaticPartitionsDefinition(pipeline.partitions(step)) if step.partitions else None
     gathered = [name for name in step.inputs if STEPS[name].partitions not in (None, step.partitions)]
     after_all = bool(gathered) and not step.partitions  # in a partition's run, it has to wait for the other runs
+    # Dagster wants a result for every declared check, even of a step that made no table. All are enforced anyway.
+    specs = [one for one in checks.check_specs(step, partitions) if one.name == checks.UP_TO_DATE or not after_all]
 
     @dg.asset(
         name=step.name,
@@ -36,7 +38,7 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
             name: dg.AssetIn(partition_mapping=dg.AllPartitionMapping() if name in gathered else None)
             for name in step.inputs
         },
-        check_specs=checks.check_specs(step, partitions),
+        check_specs=specs,
         output_required=not after_all,
         required_resource_keys={"pipeline", "host"},
     )
@@ -54,20 +56,21 @@ def build_asset(step: Step, pipeline: Pipeline) -> dg.AssetsDefinition:
                 with host.outside_dagster():
                     until_stored.enter_context(live.store.lock(step.name, partition))
                     if after_all and context.has_partition_key and planner.stale(live, with_upstream(gathered)):
-                        report("Left for the run that brings the last partition up to date.")
+                        yield checks.WAITING
                         return
                     for name in (step.name, *step.inputs):
                         until_stored.enter_context(in_use(live.store.use_mark(name)))
                     inputs = {name: loaders[name]() for name in step.inputs}
                     table, results = make(live, step, partition, inputs, report)
+                declared = [one for one in results if one.check_name in {spec.name for spec in specs}]
                 if message := checks.broken(step, table, results):
-                    yield from results
+                    yield from declared
                     raise KgqaError(message)
                 yield dg.MaterializeResult(
                     value=table,
                     metadata=describe(table, funnel(live, step, partition)),
                     data_version=dg.DataVersion(table.version),
-                    check_results=results,
+                    check_results=declared,
                 )
         except (KgqaError, OSError) as error:
             raise dg.Failure(str(error), allow_retries=False) from None

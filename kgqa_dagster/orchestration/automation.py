@@ -11,7 +11,7 @@ import dagster as dg
 from kgqa_dagster.config import load_project
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
-from kgqa_dagster.orchestration import planner, runner, scope
+from kgqa_dagster.orchestration import marks, planner, runner, scope
 from kgqa_dagster.orchestration.pipeline import Pipeline
 from kgqa_dagster.orchestration.steps import SHOW_ALL, STEPS
 from kgqa_dagster.step import Step
@@ -97,9 +97,8 @@ def _busy(instance: dg.DagsterInstance) -> set[str]:
     lately = datetime.now(UTC) - timedelta(minutes=5)
     recent = instance.get_run_records(dg.RunsFilter(tags={"dagster/will_retry": "true"}, updated_after=lately))
     runs += [one.dagster_run for one in recent if "dagster/auto_retry_run_id" not in one.dagster_run.tags]
-    busy = {
-        "" if run.job_name == runner.JOB else run.tags.get(PARTITION, "") for run in runs if run.job_name != "trial"
-    }
+    runs = [run for run in runs if run.job_name not in ("trial", marks.JOB)]
+    busy = {"" if run.job_name == runner.JOB else run.tags.get(PARTITION, "") for run in runs}
     backfilling = any(backfill.status.name == "REQUESTED" for backfill in instance.get_backfills(limit=20))
     return busy | {""} if backfilling else busy
 

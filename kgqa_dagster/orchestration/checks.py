@@ -17,6 +17,12 @@ from kgqa_dagster.store import Table
 MAX_FAILURE_RATE = 0.05
 MAX_ROWS_AT_ONCE = 50_000_000  # a larger table's ids are compared within each of its files
 UP_TO_DATE = "up_to_date"
+WAITING = dg.AssetCheckResult(
+    passed=False,
+    check_name=UP_TO_DATE,
+    description="Left for the run that brings the last partition up to date.",
+    severity=dg.AssetCheckSeverity.WARN,
+)
 Finding = tuple[str, dict[str, Any]]
 """What is wrong (empty if nothing is), and figures to show."""
 

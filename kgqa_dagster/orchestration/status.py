@@ -5,7 +5,7 @@ import os
 import threading
 import urllib.request
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,7 @@ from kgqa_dagster.config import load_project
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.spending import SPENDING, spending_table
-from kgqa_dagster.orchestration import planner, scope
-from kgqa_dagster.orchestration.checks import UP_TO_DATE
+from kgqa_dagster.orchestration import marks, planner, scope
 from kgqa_dagster.orchestration.metadata import grid
 from kgqa_dagster.orchestration.pipeline import Pipeline
 
@@ -52,44 +51,30 @@ def status_sensor(root: Path, loaded: Mapping[str, list[str]]) -> dg.SensorDefin
             if scope.configured(pipeline) != loaded:
                 _reload_definitions()
             pipeline.publish()
-            news = {SPENDING: _spending(pipeline)}
-            news |= dict(_staleness(pipeline, loaded))
+            steps = scope.kept_up(pipeline)
+            stale = planner.stale(pipeline, steps)
+            marks.mark(context.instance, steps, stale)
+            news = {SPENDING: _spending(pipeline), STALE: {"count": len(stale), "stale": stale_grid(stale)}}
         except KgqaError as error:
-            news = {STALE: (str(error), dg.AssetMaterialization(STALE, metadata={"error": str(error)}))}
-        shown, states = json.loads(context.cursor or "{}"), {name: digest(state) for name, (state, _) in news.items()}
-        events = [event for name, (_, event) in news.items() if event and shown.get(name) != states[name]]
-        return dg.SensorResult(asset_events=events, cursor=json.dumps(states if SPENDING in news else shown | states))
+            news = {STALE: {"error": str(error)}}
+        shown, states = json.loads(context.cursor or "{}"), {name: digest(repr(one)) for name, one in news.items()}
+        events = [
+            dg.AssetMaterialization(name, metadata=news[name]) for name in news if shown.get(name) != states[name]
+        ]
+        return dg.SensorResult(asset_events=events, cursor=json.dumps(shown | states))
 
     return show_status
 
 
-def _spending(pipeline: Pipeline) -> tuple[Any, Any]:
+def _spending(pipeline: Pipeline) -> dict[str, Any]:
     spent = spending_table(pipeline.project)
     by = ["asset", "prompt", "prompt_version", "model"]
-    rows = spent.drop("relation").group_by(by).agg(pl.all().sum()).sort(by).to_dicts()
-    totals = {"spent_usd": float(spent["cost_usd"].sum()), "budget_usd": float(pipeline.project.budget_usd)}
-    return (spent.rows(), totals), dg.AssetMaterialization(SPENDING, metadata=totals | {"spending": grid(rows)})
-
-
-def _staleness(pipeline: Pipeline, loaded: Mapping[str, list[str]]) -> Iterator[tuple[str, tuple[Any, Any]]]:
-    """By name, a state and the event that shows it."""
-    steps = scope.kept_up(pipeline)
-    stale = planner.stale(pipeline, steps)
-    listing: dict[str, Any] = {"count": len(stale), "stale": stale_grid(stale)}
-    yield STALE, (list(stale.items()), dg.AssetMaterialization(STALE, metadata=listing))
-    for table in (table for step in steps for table in pipeline.current(step)):
-        if table.partition in loaded.get(table.asset, ()):
-            reason = stale.get((table.asset, table.partition), "")
-            evaluation = dg.AssetCheckEvaluation(
-                dg.AssetKey(table.asset),
-                UP_TO_DATE,
-                passed=not reason,
-                severity=dg.AssetCheckSeverity.WARN,
-                description=reason,
-                partition=table.partition or None,
-            )
-            # A run reports its own table as up to date, so a stale one is marked again after each run.
-            yield f"{table.asset} {table.partition}", (reason and (reason, table.written_at), evaluation)
+    rows = spent.drop("relation").group_by(by).agg(pl.all().sum()).sort(by)
+    return {
+        "spent_usd": float(spent["cost_usd"].sum()),
+        "budget_usd": float(pipeline.project.budget_usd),
+        "spending": grid(rows.select("cost_usd", pl.exclude("cost_usd")).to_dicts()),
+    }
 
 
 def _reload_definitions() -> None:

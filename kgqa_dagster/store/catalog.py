@@ -100,7 +100,9 @@ def _views(store: Store, tables: Sequence[Table]) -> list[str]:
         paths = [table.root / name for name in table.files]
         if table.without:
             rows, without = (read(some, "filename = false") for some in (paths, [table.root / table.without]))
-            selects[table.asset].append(f"SELECT * FROM (FROM {rows}) AS kept NATURAL ANTI JOIN (FROM {without}) AS gone")
+            selects[table.asset].append(
+                f"SELECT * FROM (FROM {rows}) AS kept NATURAL ANTI JOIN (FROM {without}) AS gone"
+            )
         else:
             plain[table.asset] += paths
     for asset, paths in plain.items():

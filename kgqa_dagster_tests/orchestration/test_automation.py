@@ -13,6 +13,7 @@ from kgqa_dagster.orchestration.build import build_definitions
 from kgqa_dagster.orchestration.home import open_instance
 from kgqa_dagster.orchestration.recovery import alive, recover
 from kgqa_dagster.orchestration.runner import QUIET
+from kgqa_dagster.orchestration.steps import STEPS
 from kgqa_dagster_tests.model_server import ModelServer, error
 from kgqa_dagster_tests.projects import Folder, write_inputs
 
@@ -46,6 +47,13 @@ class Daemon:
             self.launch("benchmark", asset_selection=one.asset_selection, tags=one.tags).success
             for one in tick.run_requests
         ]
+
+    def marked(self):
+        """The assets whose check `up_to_date` Dagster shows as failed, with the reasons."""
+        keys = [dg.AssetCheckKey(dg.AssetKey(name), "up_to_date") for name in STEPS]
+        latest = self.instance.event_log_storage.get_latest_asset_check_execution_by_key(keys)
+        results = [record.evaluation for record in latest.values()]
+        return {one.asset_key.path[0]: one.description for one in results if not one.passed}
 
     def pretend(self, status, **tags):
         run = dg.DagsterRun("benchmark", status=status, tags=tags)
@@ -136,15 +144,20 @@ def test_the_sensor_waits_for_editing_and_running_work_and_gives_up_after_three_
 def test_an_edit_shows_as_stale_and_refresh_makes_exactly_that(daemon, folder, server):
     def news():
         events = daemon.sensor("show_status").asset_events
-        marks = {one.asset_key.path[0]: one.description for one in events if not getattr(one, "passed", True)}
-        return marks, {one.asset_key.path[0]: one.metadata for one in events if not hasattr(one, "passed")}
+        return daemon.marked(), {one.asset_key.path[0]: one.metadata for one in events}
 
     assert news()[0] == {}
     assert news() == ({}, {})
+    folder.edit_prompt("judge_answer", "Be kind.")
+    assert news()[0]
+    (folder.root / "prompts/judge_answer.md").unlink()
+    assert not news()[0]
     folder.edit_prompt("judge_answer", "Be strict.")
     marks, shown = news()
     assert (marks["verdicts"], marks["benchmark_scores"]) == ("prompt judge_answer changed", "verdicts is stale")
     assert shown["stale_partitions"]["count"].value == len(marks) <= 3
+    assert news() == (marks, {})
+    assert daemon.instance.get_runs_count(dg.RunsFilter(job_name="mark_stale")) == 3
 
     assert daemon.launch("refresh").success
     assert server.counts() == {"judge_answer": 3}
@@ -152,6 +165,12 @@ def test_an_edit_shows_as_stale_and_refresh_makes_exactly_that(daemon, folder, s
     assert not marks
     rows = [record.data for record in shown["spending"]["spending"].records]
     assert [(row["model"], row["calls"]) for row in rows if row["prompt"] == "judge_answer"] == [("main", "3")] * 2
+
+
+def test_the_report_waits_for_the_last_partition_without_failing_the_run(daemon, folder):
+    folder.configure(graph={"relations": RELATIONS})
+    assert daemon.launch("benchmark", partition_key="drug_protein", asset_selection=[dg.AssetKey("report")]).success
+    assert "last partition" in daemon.marked()["report"]
 
 
 def test_materializing_an_up_to_date_asset_shows_its_rows_and_prompt_and_no_calls(daemon, server):

@@ -83,7 +83,9 @@ def test_a_broken_invariant_stops_a_command_line_run_and_is_not_stored(folder, s
     assert ("abstracts",) not in folder.sql("SHOW TABLES")
     kind = dg.DagsterEventType.ASSET_CHECK_EVALUATION
     with open_instance(folder.project) as instance:
-        events = [entry.dagster_event for entry in instance.all_logs(instance.get_runs(limit=1)[0].run_id, of_type=kind)]
+        events = [
+            entry.dagster_event for entry in instance.all_logs(instance.get_runs(limit=1)[0].run_id, of_type=kind)
+        ]
     results = [event.event_specific_data for event in events]
     assert [(one.check_name, one.partition) for one in results if not one.passed] == [
         ("rows_accounted_for", "drug_protein")

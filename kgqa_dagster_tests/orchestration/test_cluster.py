@@ -1,7 +1,5 @@
 """Workers on Celery, with real Redis and PostgreSQL."""
 
-from collections import Counter
-
 import pytest
 
 from kgqa_dagster_tests.deployment import Deployment, cluster_services, kill, use_cluster, wait_for, worker
@@ -24,12 +22,13 @@ def test_two_workers_finish_a_backfill_while_one_is_killed(tmp_path, server, ser
     use_cluster(folder)
     server.latency = 0.3
     with Deployment(folder) as ui, worker(folder, 1) as doomed, worker(folder, 1):
-        backfill = ui.backfill("dataset", relations)
-        wait_for(lambda: server.calls and [run["status"] for run in ui.runs()].count("STARTED") == 2)
+        ui.backfill(relations, job="dataset")
+        wait_for(lambda: server.calls and ui.count("STARTED") == 2)
         kill(doomed)
         server.latency = 0
-        assert wait_for(lambda: ui.outcome(backfill), 300, pause=1) == "COMPLETED_SUCCESS"
-        assert Counter(run["status"] for run in ui.runs()) == {"SUCCESS": 3, "FAILURE": 1}
+        wait_for(lambda: ui.count("SUCCESS") == 3, 300, pause=1)
+        assert ui.count("FAILURE") == 1
+    assert "Traceback" not in (folder.root / "ui.log").read_text()
     assert folder.sql("SELECT count(*), count(DISTINCT relation) FROM qa_dataset") == [(6, 3)]
     repeated = len(server.calls) - len({call.text for call in server.calls})
     [(paid, lost)] = folder.sql("SELECT sum(calls), sum(lost_calls) FROM spending")
