@@ -23,7 +23,7 @@ from kgqa_dagster.gene_sets.statistics import upper_tail
 from kgqa_dagster.ids import digest, shuffled
 
 LABELS = Path(__file__).with_name("grounding_labels.tsv")
-SAMPLE_SEED, SAMPLE_SIZE = "first", 200
+SAMPLE_SEED, SAMPLE_SIZE = "final rules", 200
 
 
 def project_on(data):
@@ -41,7 +41,7 @@ def records(data, name):
 
 
 def held_out(phrase):
-    """The rules were written from the other half of the phrases."""
+    """The rules were last revised on the other half of the phrases."""
     return int(digest(phrase), 16) % 2 == 1
 
 
@@ -64,9 +64,10 @@ def agreement(project, runs, golds):
             if (gold := theirs[run["set"]])
         ]
         overlaps = [jaccard(*pair) for pair in pairs]
+        same_top = sum(ours[:1] == gold[:1] for ours, gold in pairs)
         print(
             f"Enrichment from {column}, {len(pairs)} runs: Jaccard mean {fmean(overlaps):.3f}, median "
-            f"{median(overlaps):.3f}, least {min(overlaps):.2f}; same top term in {sum(a[:1] == b[:1] for a, b in pairs)}"
+            f"{median(overlaps):.3f}, least {min(overlaps):.2f}; same top term in {same_top}"
         )
 
 
@@ -87,7 +88,7 @@ def grounding(grounder, completions):
     sample = new_groundings(completions, found)[:SAMPLE_SIZE]
     print(
         "Model-labelled new groundings:",
-        dict(Counter(verdicts.get(digest(p, found[p].terms[0]), "new") for p in sample)),
+        dict(Counter(verdicts.get(digest(p, found[p].terms), "new") for p in sample)),
     )
 
 

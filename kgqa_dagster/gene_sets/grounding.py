@@ -26,6 +26,7 @@ NEIGHBOURS = 40
 MIN_COSINE = 0.45
 BATCH = 256
 _SYMBOL = re.compile(r"[A-Z-]+|\S*\d\S{0,2}")  # GO lists some gene products as loose synonyms of what they do
+_PROCESS = re.compile(r"\b(process|processes|pathways?)$")
 
 
 class Match(NamedTuple):
@@ -38,6 +39,7 @@ class Grounder:
     ids: dict[str, str]  # any id, to the live one
     names: dict[str, list[str]]  # by live id: the label, then the synonyms
     index: dict[str, list[str]]  # the terms under each of `phrases.keys`, and under `likeness.core`
+    aspects: dict[str, str]
     report: Report = lambda _: None
 
     def ground(self, texts: Iterable[str]) -> dict[str, Match | None]:
@@ -67,12 +69,17 @@ class Grounder:
                 found[text] = self._nearest(phrase, terms, row)
         return found
 
+    def _may_be(self, phrase: str, term: str) -> bool:
+        """An endosomal pathway is not an endosome, and no synonym may reverse a direction."""
+        a_place = self.aspects[term] == "cellular_component" and _PROCESS.search(phrase)
+        return not a_place and not likeness.opposed(phrase, self.names[term][0])
+
     def _look_up(self, readings: Sequence[str]) -> tuple[str, list[str]]:
         for reading in readings:
             if given := re.fullmatch(r"go[: ](\d{7})", reading):
                 return "id", [self.ids[term]] if (term := f"GO:{given[1]}") in self.ids else []
             for method, key in phrases.keys(reading):
-                if terms := [t for t in self.index.get(key, ()) if not likeness.opposed(reading, self.names[t][0])]:
+                if terms := [t for t in self.index.get(key, ()) if self._may_be(reading, t)]:
                     return method, terms
         return "", []
 
@@ -83,7 +90,10 @@ class Grounder:
         ranked = []
         for term in namesakes or {*neighbours, *self.index.get(f"~{likeness.core(phrase)}", ())}:
             cosine = float(cosines[self._places[term]])
-            if cosine >= MIN_COSINE and (gap := likeness.gap(phrase, self.names[term], cosine)) is not None:
+            names = self.names[term][: None if namesakes or len(phrases.words(phrase)) > 1 else 1]
+            if cosine < MIN_COSINE or not self._may_be(phrase, term):
+                continue
+            if (gap := likeness.gap(phrase, names, cosine)) is not None:
                 ranked.append((gap - cosine, Match([term], "broader" if gap >= likeness.BROADER else "embedding")))
         return min(ranked)[1] if ranked else None
 
@@ -111,7 +121,9 @@ def _readings(text: str) -> list[str]:
     """The phrase, and the phrase without what it has in brackets."""
     phrase = phrases.tidy(text[: 10 * MAX_CHARACTERS])
     without_aside = re.sub(r"\s[(\[][^()\[\]]*[)\]]?(?=\s|$)", "", phrase)
-    return [one for one in dict.fromkeys([phrase, without_aside]) if one and len(phrase) <= MAX_CHARACTERS]
+    if len(phrase) > MAX_CHARACTERS or phrase.endswith(" of"):
+        return []
+    return list(filter(None, dict.fromkeys([phrase, without_aside])))
 
 
 def load_grounder(project: Project, report: Report = lambda _: None) -> Grounder:
@@ -131,10 +143,14 @@ def _load(path: Path) -> dict[str, dict]:
 
 
 def _indexed(ontology: Path) -> dict[str, dict]:
-    """Under each key, the terms that have it as a label; failing that, as an exact synonym; failing that, as any."""
+    """Under each key, the terms that have it as a label; failing that, as an exact synonym; failing that, as any.
+
+    A loose synonym with the words of a label is ignored: `ion channels` are not one kind of ion channel.
+    """
     terms = read_obo(ontology)
     ids = current_ids(terms)
     names = {term.id: [term.name] for term in terms if not term.obsolete}
+    labelled = {phrases.words(phrases.tidy(label)): term for term, (label,) in names.items()}
     tiers: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(3)]
     for term in terms:
         if not (live := ids.get(term.id)):
@@ -142,12 +158,14 @@ def _indexed(ontology: Path) -> dict[str, dict]:
         named = [(term.name.removeprefix("obsolete "), int(term.obsolete))]
         named += [(text, 1 if scope == "EXACT" and not term.obsolete else 2) for text, scope in term.synonyms]
         for text, tier in named:
-            if tier == 2 and _SYMBOL.fullmatch(text):
+            name = phrases.tidy(text)
+            taken = labelled.get(phrases.words(name), live) != live
+            if tier == 2 and (taken or _SYMBOL.fullmatch(text.removesuffix(" activity"))):
                 continue
             if text != names[live][0]:
                 names[live].append(text)
-            name = phrases.tidy(text)
             for key in [*(key for _, key in phrases.keys(name)), f"~{likeness.core(name)}"]:
                 if live not in tiers[tier][key]:
                     tiers[tier][key].append(live)
-    return {"ids": ids, "names": names, "index": {**tiers[2], **tiers[1], **tiers[0]}}
+    aspects = {term.id: term.namespace for term in terms}
+    return {"ids": ids, "names": names, "index": {**tiers[2], **tiers[1], **tiers[0]}, "aspects": aspects}

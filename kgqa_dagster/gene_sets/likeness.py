@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from kgqa_dagster.gene_sets.phrases import DOWN, LINKS, UP, Words, words
 
 MAX_WORDS = 10
-STEP, BROADER = 0.05, 0.25  # the gap for a word overlooked, and for a qualifier lost
+STEP, SYNONYM, BROADER = 0.05, 0.09, 0.25  # the gap for a word overlooked, a name not the label, a qualifier lost
 BROADER_COSINE = 0.7
 REGULATION = ("regulation", UP, DOWN)
-REGULATED = {"response", "organization", "signaling"}  # what `regulation of X` leaves unsaid
+REGULATED = {"response", "organization"}  # what `regulation of X` leaves unsaid
 VAGUE = {"binding", "response", "stimulus", "metabolism", "biosynthesis", "differentiation", "transport", "complex"}
 # Words that a term spells out and people leave unsaid, and the reverse
 IMPLIED = {"cell", "ion", "protein", "receptor", "dependent", "type", "containing", "tissue", "molecule", "population"}
@@ -31,6 +31,8 @@ CARRIERS = {
     "event",
     "gene",
 }
+# GO has such qualities only as what is regulated: regulation of blood pressure
+_QUALITY = re.compile(r"(?:(?<!activ)ity|pressure|potential|shape|size|length|levels?|concentration|rate|tone)$")
 _KIN = {
     word: group.split()[0]
     for group in [
@@ -47,6 +49,9 @@ _KIN = {
         "synapse synaptic",
         "embryo embryonic",
         "gated dependent activated",
+        "regulation regulator regulatory modulator",
+        f"{UP} stimulation induction promotion",
+        f"{DOWN} inhibition inhibitor suppression",
     ]
     for word in group.split()
 }
@@ -87,15 +92,19 @@ def gap(phrase: str, names: Sequence[str], cosine: float) -> float | None:
     ours = _akin(phrase)
     listed = bool(re.search(r"[/;,]|\b(?:and|or|including)\b", phrase))
     carried = len(ours) > 1 and ours[-1] in CARRIERS and ours[-2] not in (*REGULATION, *PADDING)
-    gaps = []
+    gaps = [STEP] if _QUALITY.search(phrase) and words(names[0]) == (*words(phrase), "regulation") else []
     for name in names:
+        if "/" in phrase and "/" not in name:  # DNA/RNA binding is two terms
+            continue
+        handicap = 0 if name == names[0] else SYNONYM
         for theirs in {_akin(name), _akin(re.sub(" (?:by|in|during) ", " of ", name))}:
-            gaps.append(_same(ours, theirs))
+            if (overlooked := _same(ours, theirs)) is not None:
+                gaps.append(overlooked + handicap)
             if carried and ours[:-1] == theirs:  # kinase enzymes
-                gaps.append(2 * STEP)
+                gaps.append(2 * STEP + handicap)
         if cosine >= BROADER_COSINE and not listed and _narrower(words(phrase), words(name)):
-            gaps.append(BROADER)
-    return min((one for one in gaps if one is not None), default=None)
+            gaps.append(BROADER + handicap)
+    return min(gaps, default=None)
 
 
 def _akin(text: str) -> Words:
@@ -110,13 +119,16 @@ def _same(ours: Words, theirs: Words) -> float | None:
     ):
         return None
     unsaid, spare = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
-    implied = IMPLIED | (REGULATED.intersection(theirs[-2:]) if theirs[-1] in REGULATION else set())
-    if not implied.issuperset(unsaid) or not PADDING.issuperset(spare) or (unsaid and spare):
+    regulated = REGULATED.intersection(theirs[-2:]) if theirs[-1] in REGULATION and len(unsaid) == 1 else set()
+    implied = (IMPLIED | regulated) - {*ours}  # cell signaling is not cell-cell signaling
+    padding = PADDING | ({"receptor"} if len(ours) > 2 and ours[-2:] == ("receptor", "signaling") else set())
+    if not implied.issuperset(unsaid) or not padding.issuperset(spare) or (unsaid and spare):
         return None
     ordered = LINKS.intersection(ours) or any(map(str.isdigit, ours))
     if ordered and [word for word in ours if word not in spare] != [word for word in theirs if word not in unsaid]:
         return None
-    return STEP * min(3, unsaid.total() + spare.total())
+    unlikely = len(ours) == 1 and bool(unsaid.keys() - {"cell"})  # migration is that of cells, not of tissues
+    return STEP * min(3, unsaid.total() + spare.total() + 2 * unlikely)
 
 
 def _narrower(ours: Words, theirs: Words) -> bool:

@@ -9,9 +9,13 @@ UP, DOWN = "upregulation", "downregulation"
 LINKS = {"to", "from", "by", "in", "via", "and", "or", "with", "during", "into", "through", "for", "not", "non"}
 EMPTY = {"the", "activity", "process", "pathway", "cascade", "related", "monoatomic"}
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
+_IONS = {"ca": "calcium", "na": "sodium", "k": "potassium", "mg": "magnesium", "zn": "zinc"}
+_ION = re.compile(rf"\b({'|'.join(_IONS)})\(?2?\+\)?")
+_NEED_AN_OBJECT = {("regulation",), ("biosynthesis",), ("processing",), ("organization",), ("assembly",)}
 _LEAD = re.compile(
     r"^(?:[-*•\s\"'“‘]+|\d{1,2}[.)]\s+|(?:enriched )?terms?(?: include)?:\s*"
-    r"|(?:and|or|including|such as|as well as|particularly|specifically|especially|involved in|enabling|enables)\s+)+"
+    r"|(?:and|or|also|including|such as|as well as|particularly|specifically|especially|enabling|enables)\s+"
+    r"|(?:(?:these |the )?(?:genes|proteins|those) (?:are )?)?(?:involved in|related to|associated with)\s+)+"
 )
 _ENDINGS = [
     (re.compile(ending + "$"), replacement)
@@ -44,6 +48,7 @@ _SAME = {
         "inflammatory response": "inflammation",
         "immune": "immunological immunologic",
         "immune response": "immunity",
+        "immune regulation": "immunomodulation immunoregulation",
         "cross link": "crosslink",
         "component": "constituent",
         "interferon": "ifn",
@@ -69,7 +74,7 @@ _SAME = {
 _JOINED = [
     (re.compile(rf"\b(?:{pattern})\b"), replacement)
     for pattern, replacement in [
-        ("(?<!\\w )(?:regulating|modulating)|(?<=ly )regulating", "regulation of"),
+        ("(?<!\\w )(?:regulat|modulat)(?:e|ing)|(?<=ly )regulat(?:e|ing)", "regulation of"),
         ("(?:positive|positively|up) regulation", UP),
         ("(?:negative|negatively|down) regulation", DOWN),
         ("signal transduction|signal(?= pathway)", "signaling"),
@@ -80,6 +85,7 @@ _JOINED = [
         ("cell to cell", "cell cell"),
         ("dependent(?= signaling)", ""),
         ("dna templated", ""),
+        ("damage(?= repair)", ""),
         ("dependent (?:by|on)", "by"),
         ("involved in", "in"),
     ]
@@ -96,7 +102,8 @@ def tidy(phrase: str) -> str:
 @lru_cache(maxsize=10_000)
 def words(text: str) -> Words:
     """Singular nouns for the words that carry meaning, the head last: `regulation of X` becomes `X regulation`."""
-    text = " ".join(map(_word, re.findall(r"[a-z]+|\d+|\S(?<=\w)", text.lower().replace("&", " and "))))
+    text = _ION.sub(lambda ion: _IONS[ion[1]] + " ", text.lower().replace("&", " and "))
+    text = " ".join(map(_word, re.findall(r"[a-z]+|\d+|\S(?<=\w)", text)))
     for pattern, replacement in _JOINED:
         text = pattern.sub(replacement, text)
     found: list[str] = []
@@ -136,4 +143,4 @@ def halves(phrase: str) -> list[list[str]]:
     seconds = [left[:shared] + right for shared in reversed(range(len(left)))]
     if "of" in left:
         seconds = seconds[: len(left) - left.index("of") - 1]
-    return [[" ".join(reading) for reading in readings] for readings in (firsts, seconds)]
+    return [[one for one in map(" ".join, half) if words(one) not in _NEED_AN_OBJECT] for half in (firsts, seconds)]

@@ -17,12 +17,17 @@ EXPECTED = {
     "cellular growth up-regulation": (go.MORE_GROWTH, "words"),
     "DNA double-strand break repair": (go.BREAKS, "embedding"),
     "DNA repair enzymes": (go.REPAIR, "embedding"),
+    "DNA damage repair": (go.REPAIR, "words"),
+    "DNA repair/cell growth": (go.REPAIR, "pair"),
+    "rapid cell growth": (go.GROWTH, "broader"),
     **dict.fromkeys(
         [
             "negative regulation of cell growth",
             "positive regulation of cell migration",
             "regulation of cell growth",
             "inhibition of cell growth",
+            "regulate cell growth",
+            "cell growth of",
             "Golgi to endosome transport",
             "lipid catabolic process",
             "GO:9999999",
@@ -43,6 +48,29 @@ def test_phrases_get_the_right_term_or_none(world):
     assert {row["phrase"]: (row["term_id"], row["method"]) for row in rows} == EXPECTED
 
 
+def test_the_ontologys_loose_synonyms_do_not_mislead(world):
+    stanzas = [
+        ("apoptotic process", "namespace: biological_process"),
+        ("execution phase of apoptosis", 'synonym: "apoptosis" BROAD []'),
+        ("thymidylate synthase activity", 'synonym: "Thy1 activity" RELATED []'),
+        ("endosome", "namespace: cellular_component"),
+        ("regulation of blood pressure", "namespace: biological_process"),
+        ("calcium ion binding", "namespace: molecular_function"),
+    ]
+    text = "".join(f"[Term]\nid: GO:{n:07}\nname: {name}\n{more}\n\n" for n, (name, more) in enumerate(stanzas))
+    (world.root / "go.obo").write_text(text)
+    expected = {
+        "apoptosis": "apoptotic process",
+        "THY1": None,
+        "endosomes": "endosome",
+        "endosomal pathway": None,
+        "blood pressure": "regulation of blood pressure",
+        "Ca2+ ion binding": "calcium ion binding",
+    }
+    (world.root / "phrases.txt").write_text("\n".join(expected))
+    assert {row["phrase"]: row["label"] for row in genes_json(world, "ground", world.root / "phrases.txt")} == expected
+
+
 @given(
     st.sampled_from(["positive regulation of {}", "{} upregulation", "activation of {}", "increased {}"]),
     st.sampled_from(["negative regulation of {}", "down-regulation of {}", "{} inhibition", "regulation of {}", "{}"]),
@@ -61,6 +89,10 @@ def test_no_cosine_changes_a_direction(up, other, process):
         ("receptor signaling", "signaling receptor activity"),
         ("interleukin-6 production", "interleukin-8 production"),
         ("non-canonical Wnt signaling", "canonical Wnt signaling pathway"),
+        ("cell signaling", "cell-cell signaling"),
+        ("DNA/RNA binding", "RNA binding"),
+        ("insulin regulation", "regulation of insulin receptor signaling pathway"),
+        ("matrix degradation", "regulation of matrix degradation"),
         ("kinase binding", "Janus kinase binding"),
     ],
 )
