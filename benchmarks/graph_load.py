@@ -18,11 +18,12 @@ import sys, time, pathlib, polars
 began, cpu = time.perf_counter(), time.process_time()
 rows = {action}
 peak = [int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")][0] / 1e6
-print(f"{{time.perf_counter() - began:.1f}} s, {{time.process_time() - cpu:.1f}} s of CPU, {{peak:.2f}} GB, {{rows:,}} rows")
+wall, cpu = time.perf_counter() - began, time.process_time() - cpu
+print(f"{{wall:.1f}} s, {{cpu:.1f}} s of CPU, {{peak:.2f}} GB, {{rows:,}} rows")
 """
 BARE = MEASURE.format(
-    setup="",
-    action="len(polars.read_csv(sys.argv[1] + '/kg.csv', schema_overrides=dict(x_id=polars.String, y_id=polars.String)))",
+    setup="ids = dict(x_id=polars.String, y_id=polars.String)",
+    action="len(polars.read_csv(sys.argv[1] + '/kg.csv', schema_overrides=ids))",
 )
 OURS = MEASURE.format(
     setup="from kgqa_dagster.config import load_project\n"

@@ -74,7 +74,7 @@ class Work:
 
 
 def by_relation(project: Project) -> list[str]:
-    return list(dict.fromkeys(need(project.graph, "graph").relations))
+    return list(dict.fromkeys(need(need(project.graph, "graph").relations or None, "graph.relations")))
 
 
 @dataclass(frozen=True, eq=False)

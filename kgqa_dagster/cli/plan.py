@@ -40,5 +40,8 @@ def plan(root: Path, select: tuple[str, ...], relations: tuple[str, ...], as_jso
             say(f"{step.asset} {step.relation}: {note}")
     about = "" if all(step.exact for step in steps) else "about "
     say(f"\nIn all: {about}{calls:,} calls and about ${cost:,.4f}. ${left:,.4f} of the budget is left.")
+    if searches := sum(step.searches for step in steps):
+        minutes = sum(step.search_seconds for step in steps) / 60
+        say(f"PubMed: at most {searches:,} searches, which take about {minutes:,.1f} minutes at its rate limit.")
     if about:
         say("~ marks an estimate: those steps' inputs do not exist yet.")

@@ -29,7 +29,7 @@ def run(root: Path, select: tuple[str, ...], relations: tuple[str, ...]) -> None
         say(f"Bringing {len(stale)} tables up to date.", err=True)
         from kgqa_dagster.orchestration import runner
 
-        errors = runner.run(pipeline, stale, _show_progress)
+        errors = runner.run(pipeline, stale, show_progress)
     else:
         say("Everything is up to date: no model calls.", err=True)
         pipeline.publish()
@@ -45,7 +45,7 @@ def run(root: Path, select: tuple[str, ...], relations: tuple[str, ...]) -> None
     say(f"\nNext: {command('ui', root)}")
 
 
-def _show_progress(asset: str, partition: str, news: Any) -> None:
+def show_progress(asset: str, partition: str, news: Any) -> None:
     if not isinstance(news, str):
         calls = f", {news.stats['calls']:,.0f} calls" if news.stats.get("requests") else ""
         news = "\n    ".join([f"{news.rows:,} rows{calls}", *news.notes])

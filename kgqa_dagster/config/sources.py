@@ -11,7 +11,7 @@ from kgqa_dagster.config.section import Location, Section, is_url
 
 class Graph(Section):
     path: Location
-    relations: list[str] = Field(min_length=1)
+    relations: list[str] = Field(default_factory=list, min_length=1)  # `kgqa relations` needs none
 
 
 class Literature(Section):

@@ -28,6 +28,8 @@ class Planned:
     output_tokens: int = 0
     cost_usd: float = 0
     exact: bool = True  # whether the count of calls is
+    searches: int = 0  # of PubMed, at most
+    search_seconds: float = 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -101,6 +103,7 @@ def plan(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[str] = (
             entry.input_tokens += round(stats["input_tokens"])
             entry.output_tokens += round(stats["output_tokens"])
             entry.cost_usd += stats["cost_usd"]
+            entry.searches, entry.search_seconds = round(stats["searches"]), stats["search_seconds"]
             if coming or stats["not_asked"] or work.unknown_rows:
                 unknown[place] = more + stats["not_asked"] + work.unknown_rows
             planned.append(entry)
