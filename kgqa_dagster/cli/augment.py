@@ -28,7 +28,10 @@ def augment() -> None:
 @click.option("--out", type=_output, metavar="FILE", help="A .csv or .tsv file. Default: data/augmented/SOURCE.csv.")
 @click.option("--synonyms", type=_output, metavar="FILE", help="Also write confirmed names for literature.synonyms.")
 @click.option("--no-ask", is_flag=True, help="With `feedback: person`, use only the answers given so far.")
-def run(root: Path, source: str | None, out: Path | None, synonyms: Path | None, no_ask: bool) -> None:
+@click.option("--forget", multiple=True, metavar="ROW", help="Take back your answers on a row: its id, or its number.")
+def run(
+    root: Path, source: str | None, out: Path | None, synonyms: Path | None, no_ask: bool, forget: tuple[str, ...]
+) -> None:
     """Write a table with each row's record from SOURCE, a name under augmentation.sources."""
     from kgqa_dagster.config import load_project, need
     from kgqa_dagster.llm.caller import Caller
@@ -46,7 +49,7 @@ def run(root: Path, source: str | None, out: Path | None, synonyms: Path | None,
     results.check_targets([path for path in (out, synonyms) if path], inputs)
     progress = (lambda _: None) if settings.feedback == "person" and not no_ask else lambda text: say(text, err=True)
     caller = Caller(project, "augmented_rows", name, report=progress)
-    result = augment.augment(project, name, caller, None if no_ask else _ask)
+    result = augment.augment(project, name, caller, None if no_ask else _ask, forget)
     results.write_csv(results.wide_table(result), out)
     say("\n".join([*result.summary(), f"Wrote {out}"]))
     if synonyms and settings.synonyms:
@@ -117,6 +120,8 @@ def evaluate(
         raise KgqaError(f"{plot}: the plot is SVG, so give a name that ends in .svg.")
     settings = Querying.model_validate({"policy": policy, "terms": terms, "encoder": encoder})
     simulation = Simulation.from_files(local, external, matches, local_id, external_id)
+    if simulation.unknown_pairs:
+        say(f"{simulation.unknown_pairs:,} known matches were left out: their row or record does not exist", err=True)
     runs = [simulation.run(settings, seed, interactions, zipf=draws == "zipf") for seed in range(seeds)]
     found = summary(runs) | {"policy": policy, "terms": terms, "draws": draws, "rows": len(simulation.matches)}
     if plot:

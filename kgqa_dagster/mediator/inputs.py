@@ -21,6 +21,10 @@ def find_column(headings: list[str] | tuple[str, ...], wanted: str, where: objec
     raise KgqaError(f"{where} has no column `{wanted}`. It has: {', '.join(headings)[:300]}")
 
 
+def _content_id(columns: tuple[str, ...], cells: tuple[str, ...]) -> str:
+    return digest(sorted((name.lower(), cell) for name, cell in zip(columns, cells, strict=True) if cell))
+
+
 def read_records(path: Path, id_column: str | None = None, need_ids: bool = False) -> tuple[pl.DataFrame, Records]:
     """A table, and a record for each of its rows. Without an id column, a row's id is a hash of its cells."""
     table = read_table(path)
@@ -31,24 +35,35 @@ def read_records(path: Path, id_column: str | None = None, need_ids: bool = Fals
     columns = tuple(name for name in table.columns if name != key)
     if not columns or table.is_empty():
         raise KgqaError(f"{path} has no text to search with: it needs a header, rows, and a column beside the id.")
-    cells = table.select(pl.nth(table.columns.index(name)) for name in columns).fill_null("").rows()
+    text = table.select(pl.nth(table.columns.index(name)) for name in columns).fill_null("")
+    cells = text.select(pl.all().str.normalize("NFC")).rows()  # an accent stored on its own would split its word
     if key and table[key].has_nulls():
         raise KgqaError(f"{path}: row {table[key].is_null().arg_true()[0] + 1} under the header has no `{key}`.")
-    ids = table[key].to_list() if key else [digest(row) for row in cells]
+    ids = table[key].to_list() if key else [_content_id(columns, row) for row in cells]
     versions = Counter(one for one, _ in set(zip(ids, cells, strict=True)))
     if repeated := [one for one, count in versions.items() if count > 1]:
         raise KgqaError(f"{path}: different rows have the {key} `{min(repeated)}`.")
     return table, Records(columns, [Record(one, row) for one, row in zip(ids, cells, strict=True)])
 
 
-def read_matches(path: Path, local: Records, external: Records | None) -> dict[str, set[str]]:
-    """The ids of each row's records. Pairs that name an unknown row or record are left out."""
+def find_row(table: pl.DataFrame, records: Records, wanted: str, where: object) -> Record:
+    """By its id or, in a table without ids, by its number under the header."""
+    has_ids = table.width > len(records.columns)
+    for number, row in enumerate(records.rows, 1):
+        if wanted == (row.id if has_ids else str(number)):
+            return row
+    raise KgqaError(f"{where} has no row with the {'id' if has_ids else 'number'} `{wanted}`.")
+
+
+def read_matches(path: Path, local: Records, external: Records | None) -> tuple[dict[str, set[str]], int]:
+    """The ids of each row's records, and how many pairs were left out for naming an unknown row or record."""
     rows = {row.id for row in local.rows}
     records = {record.id for record in external.rows} if external else None
     matches: dict[str, set[str]] = {}
-    for row, record in read_table(path, ["local_id", "external_id"]).drop_nulls().iter_rows():
+    pairs = read_table(path, ["local_id", "external_id"]).drop_nulls().unique(maintain_order=True)
+    for row, record in pairs.iter_rows():
         if row in rows and (records is None or record in records):
             matches.setdefault(row, set()).add(record)
     if not matches:
         raise KgqaError(f"{path}: no line has a `local_id` from the table and an `external_id` from the source.")
-    return matches
+    return matches, pairs.height - sum(map(len, matches.values()))

@@ -65,10 +65,12 @@ class Journal:
         return self._records[key]
 
     def add_searches(self, attempt: int, searches: Sequence[tuple[Record, Search]]) -> None:
-        hits = {hit.key: hit for _, search in searches for hit in search.hits if hit.key not in self._records}
+        """Hits are stored by their exact cells, whose order their `key` leaves out."""
+        stored = {hit: digest(hit.id, hit.cells) for _, search in searches for hit in search.hits}
+        hits = {key: hit for hit, key in stored.items() if key not in self._records}
         records = [(key, hit.id, _json(hit.cells)) for key, hit in hits.items()]
         lines = [
-            (row.key, attempt, _json(one.words), one.source_version, _json([hit.key for hit in one.hits]))
+            (row.key, attempt, _json(one.words), one.source_version, _json([stored[hit] for hit in one.hits]))
             for row, one in searches
         ]
         with self._db:
@@ -84,6 +86,11 @@ class Journal:
         lines = [(row.key, record.key, is_match) for record, is_match in answers]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", lines)
+
+    def forget_answers(self, rows: Iterable[Record]) -> None:
+        for row in rows:
+            with self._db:
+                self._db.execute("DELETE FROM answers WHERE row = ?", (row.key,))
 
     def answers_version(self) -> str:
         return digest(self._db.execute("SELECT * FROM answers ORDER BY row, record").fetchall())

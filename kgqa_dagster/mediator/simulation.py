@@ -36,6 +36,7 @@ class Simulation:
     table: Records
     source: Searchable
     matches: dict[str, set[str]]
+    unknown_pairs: int
 
     @staticmethod
     def from_files(
@@ -43,8 +44,8 @@ class Simulation:
     ) -> "Simulation":
         table = read_records(local, local_id, need_ids=True)[1]
         records = read_records(external, external_id, need_ids=True)[1]
-        known = read_matches(matches, table, records)
-        return Simulation(table, TableSource(records), known)
+        known, unknown_pairs = read_matches(matches, table, records)
+        return Simulation(table, TableSource(records), known, unknown_pairs)
 
     def split(self, seed: int) -> tuple[list[Record], list[Record]]:
         """The rows that have a match, in an order that all policies share: those to train on, and those held out."""

@@ -51,8 +51,8 @@ class Record:
 
     @cached_property
     def key(self) -> str:
-        """Unlike the id, this changes when the record is edited."""
-        return digest(self.id, self.cells)
+        """Unlike the id, this changes when the record is edited. Moved or empty columns do not change it."""
+        return digest(self.id, sorted(filter(None, self.cells)))
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -4,7 +4,7 @@ import pytest
 from kgqa_dagster.config.augmentation import Encoder, Querying
 from kgqa_dagster.mediator.policies import make_policy
 from kgqa_dagster.mediator.simulation import Simulation
-from kgqa_dagster_tests.mediator.tables import write_tables
+from kgqa_dagster_tests.mediator.tables import LOCAL, drug, read, write, write_tables
 
 pytestmark = pytest.mark.full
 
@@ -42,3 +42,18 @@ def test_it_learns_which_term_finds_the_record_and_can_be_restored(simulation):
     for row in simulation.table.rows[15:]:
         assert policy.choose(row, explore=False)[0] == row.cells[-1]
         assert restored.choose(row, explore=False) == policy.choose(row, explore=False)
+
+
+def test_a_tuned_policy_is_saved_and_reads_rows_of_any_length(simulation, folder):
+    write_tables(folder.root, rows=6)
+    rows = [*map(drug, range(4)), ["L4", "", "long " * 2000, drug(4)[-1]], ["L5", "", "", ""]]
+    write(folder.root / "local.csv", LOCAL, rows)
+    encoder = {"prefix_tuning": True, "attribute_encoding": True, "max_tokens": 16, "batch": 2}
+    files = {"table": "local.csv", "records": "external.csv", "matches": "matches.csv"}
+    folder.configure(augmentation={"sources": {"drugs": files | {"policy": "lm", "terms": 8, "encoder": encoder}}})
+    for _ in range(2):
+        folder.kgqa("augment", "run")
+        found = read(folder.root / "data/augmented/drugs.csv")
+        assert [row["match_id"] for row in found] == ["E0", "E1", "E2", "E3", "E4", ""]
+    (saved,) = (folder.root / "state/mediator/drugs").glob("lm-*.json")
+    assert len(orjson.loads(saved.read_bytes())["state"]["weights"]["prefix"]) == 5

@@ -1,4 +1,6 @@
 import json
+import sys
+from collections import Counter
 from xml.etree import ElementTree
 
 import orjson
@@ -51,6 +53,20 @@ def test_held_out_rows_are_never_learned_from(simulation, monkeypatch):
     training, held_out = simulation.split(1)
     assert len(held_out) == len(run.held_out) == 12
     assert taught == {row.id for row in training} == set(simulation.matches) - {row.id for row in held_out}
+
+
+@pytest.mark.parametrize(("zipf", "share"), [(False, 1 / 48), (True, 1 / sum(1 / n for n in range(1, 49)))])
+def test_zipf_draws_favour_the_first_rows(simulation, monkeypatch, zipf, share):
+    drawn = Counter()
+    monkeypatch.setattr("kgqa_dagster.mediator.policies.StaticIdf.learn", lambda _, row, __: drawn.update([row.id]))
+    simulation.run(Querying(policy="idf"), seed=0, interactions=1000, zipf=zipf)
+    assert drawn[simulation.split(0)[0][0].id] / 1000 == pytest.approx(share, abs=0.03)
+
+
+def test_the_language_model_policy_names_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "kgqa_dagster.mediator.policies.language_model", raising=False)
+    assert "kgqa-dagster[encoder]" in evaluate(*write_tables(tmp_path), "--policy", "lm", exit_code=1)
 
 
 def test_the_summary_reads_the_last_500_interactions():

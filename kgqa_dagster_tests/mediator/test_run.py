@@ -4,8 +4,10 @@ import json
 import re
 import shutil
 import sqlite3
+import subprocess
 from collections import Counter
 from contextlib import closing
+from itertools import islice
 
 import pytest
 
@@ -67,6 +69,74 @@ def test_a_person_can_stop_and_resume_and_is_asked_nothing_twice(project):
     resumed = project.kgqa("augment", "run", input="1\n" * ROWS)
     assert resumed.output.count("Number of the match") == ROWS - 2
     assert "11 confirmed, 0 unconfirmed, 1 not found" in resumed.output
+
+
+def test_answers_survive_a_kill_and_a_second_run_is_refused_meanwhile(project):
+    configure(project, terms=8, attempts=1)
+    with project.start("augment", "run", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.stdin.write("1\n1\n")
+            process.stdin.flush()
+            first_hits = (line for line in process.stdout if line.startswith("  [1]"))
+            assert len(list(islice(first_hits, 3))) == 3
+            assert "Another run" in project.kgqa("augment", "run", exit_code=1).output
+        finally:
+            process.kill()
+    assert statuses(run(project, "--no-ask")) == {"confirmed": 2, "unconfirmed": ROWS - 2}
+
+
+@pytest.mark.parametrize(("header", "row", "name"), [(LOCAL, drug(3), "L3"), (LOCAL[1:], drug(3)[1:], "1")])
+def test_a_wrong_answer_can_be_taken_back(project, header, row, name):
+    write(project.root / "local.csv", header, [row])
+    configure(project, terms=8, attempts=1)
+    assert statuses(run(project, input="1\n")) == {"confirmed": 1}
+    assert "has no row with the" in project.kgqa("augment", "run", "--forget", "2", exit_code=1).output
+    assert statuses(run(project, "--forget", name, input="n\n")) == {"not found": 1}
+    assert statuses(run(project, "--forget", name, input="1\n")) == {"confirmed": 1}
+
+
+def test_known_matches_that_name_nothing_are_counted(project):
+    write(project.root / "matches.csv", ["local_id", "external_id"], [["L1", "E1"]] * 2 + [["L2", "e2"], ["x", "E3"]])
+    configure(project, matches="matches.csv")
+    assert "2 known matches were left out" in project.kgqa("augment", "run").output
+
+
+def test_another_id_column_does_not_shift_stored_records(project):
+    configure(project, terms=8)
+    run(project, input="s\n" * ROWS)
+    configure(project, records_id="name")
+    pairs = {(row["match_id"], row["match_id_2"]) for row in run(project, "--no-ask") if row["match_id"]}
+    assert pairs
+    assert pairs <= {(drug(i)[-1], f"E{i}") for i in range(ROWS)}
+
+
+@pytest.mark.parametrize("header", [LOCAL, LOCAL[1:]])
+def test_answers_survive_moved_and_empty_columns(project, header):
+    write(project.root / "local.csv", header, [drug(i)[-len(header) :] for i in range(ROWS)])
+    configure(project, terms=8, attempts=1)
+    before = run(project, input="1\n" * ROWS)
+    for path in (project.root / "local.csv", project.root / "external.csv"):
+        rows = read(path)
+        write(path, [*reversed(rows[0]), "todo"], ([*reversed(row.values()), ""] for row in rows))
+    assert run(project, "--no-ask") == [row | {"todo": "", "match_todo": ""} for row in before]
+
+
+def test_an_accent_stored_apart_from_its_letter_is_part_of_the_word(project):
+    write(project.root / "local.csv", ["name"], [["Me\u0301ne\u0301trier"]])
+    write(project.root / "external.csv", ["id", "name"], [["a", "trier"], ["b", "Menetrier disease"]])
+    assert [(row["query"], row["match_id"]) for row in run(project, "--no-ask")] == [("Ménétrier", "b")]
+
+
+def test_tables_saved_another_way_give_the_same_result_and_cost_nothing(project, server):
+    server.respond = by_ingredient
+    configure(project, feedback="judge", terms=8)
+    clean = run(project)
+    server.counts()
+    for path in (project.root / "local.csv", project.root / "external.csv"):
+        header, *lines = path.read_text().replace(",", ";").splitlines()
+        path.write_text("\r\n".join(["Export of May;;;", "", header, ";;;", *lines]), encoding="utf-8-sig")
+    assert run(project) == clean
+    assert not server.calls
 
 
 def test_answers_make_the_asset_stale_and_outrank_a_judge(project, server):
@@ -139,13 +209,21 @@ def test_feedback_can_be_limited_to_some_rows(project, server):
     assert not server.calls
 
 
-def test_only_confirmed_matches_give_synonyms(project):
+def test_confirmed_synonyms_let_a_brand_name_find_papers_on_the_generic_name(project):
     write(project.root / "local.csv", ["id", "name", "class"], [["1", "Humira", "TNF blocker"], ["2", "Zor", "statin"]])
     write(project.root / "external.csv", ["id", "name", "about"], [["a", "adalimumab", "TNF"], ["b", "zz", "statin"]])
     write(project.root / "matches.csv", ["local_id", "external_id"], [["1", "a"]])
     configure(project, matches="matches.csv", synonyms={"columns": ["name"]})
     run(project, "--synonyms", project.root / "names.tsv")
     assert read(project.root / "names.tsv") == [{"name": "Humira", "synonym": "adalimumab"}]
+
+    graph = project.root / "kg.csv"
+    graph.write_text(graph.read_text().replace(f"{word(0)}nib", "Humira"))
+    paper = {"pmid": "7", "title": "A trial", "abstract": "High KGQ0X predicted remission on adalimumab."}
+    (project.root / "abstracts.jsonl").write_text(json.dumps(paper))
+    project.configure(literature={"synonyms": ["names.tsv"]})
+    project.kgqa("run", "--select", "abstracts")
+    assert project.sql("SELECT pmid FROM abstracts") == [("7",)]
 
 
 def test_pubmed_is_searched_with_plain_words_and_only_once(project, server):

@@ -10,6 +10,7 @@ from kgqa_dagster.mediator.policies.lookahead.term_clues import RowTerms
 from kgqa_dagster.mediator.terms import ANALYZER, Record
 
 SOURCE_COLUMNS = 12  # later ones get no weight of their own
+OUTLINE_CHARACTERS = 10_000  # each code is looked for in the whole text, so longer ones would take quadratic time
 GENERAL = {  # with each clue's weight before any feedback
     "constant": -5.0,
     "evidence": 0.5,
@@ -41,7 +42,7 @@ class Outline:
 
 @lru_cache(maxsize=1 << 15)
 def outline(record: Record) -> Outline:
-    text = record.text.lower()
+    text = record.text[:OUTLINE_CHARACTERS].lower()
     values = [_PUNCTUATION.sub("", value) for value in re.split(r"[|;\n]", text)]
     words = (_PUNCTUATION.sub("", word) for word in re.split(r"[\s|,]+", text) if not word.isalpha())
     return Outline(
