@@ -61,6 +61,6 @@ def occurrences(tokens: Tokens, rows: Array, hashes: Array) -> tuple[Array, Arra
     order = np.argsort(wanted)
     wanted = wanted[order]
     keys = tokens.hash + tokens.row.view(np.uint64) * _ROW
-    places, first = Index(wanted).find(keys)
+    places, first = Index(wanted).find_rare(keys)
     which, member = spread(first, np.searchsorted(wanted, keys[places], side="right") - first)
     return order[member], places[which]

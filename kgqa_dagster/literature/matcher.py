@@ -99,5 +99,7 @@ def _sentences_before(tokens: Tokens, places: Array) -> Array:
     stops = np.flatnonzero(tokens.gap & (DOT | NEWLINE) != 0)
     gap = tokens.gap[stops]
     starts = stops[(gap & NEWLINE != 0) | ((gap & SPACE != 0) & (tokens.made_of[stops] != LOWER))]
-    own_start = np.searchsorted(tokens.start[starts], tokens.offsets[tokens.row[places]])
-    return np.searchsorted(starts, places, side="right") - own_start
+    own_start = np.searchsorted(tokens.start[starts], tokens.offsets).take(tokens.row.take(places))
+    return (
+        np.repeat(np.arange(len(starts) + 1), np.diff(starts, prepend=0, append=len(tokens))).take(places) - own_start
+    )

@@ -17,7 +17,6 @@ from kgqa_dagster.literature.tokens import (
     UPPER,
     Tokens,
     among,
-    hashes_of,
     spread,
 )
 from kgqa_dagster.literature.walk import Hits
@@ -28,16 +27,24 @@ BACKED, SURE = 100, 101  # by another name of the node; by itself
 
 def well_spelled(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
     """Symbols must look like symbols: WAS is not `was`, nor `Was`, nor a word of a title in capitals."""
-    entry = {name: lexicon.entries[name][hits.entry] for name in ("symbol", "letters", "ordinary", "spaces", "commas")}
-    start, end = tokens.start[hits.first], tokens.end[hits.last]
+    entry = {
+        name: lexicon.entries[name].take(hits.entry) for name in ("symbol", "letters", "ordinary", "spaces", "commas")
+    }
+    start, end = tokens.start.take(hits.first), tokens.end.take(hits.last)
     capitals = (tokens.flags_at(start + 1) == UPPER) | (tokens.flags_at(end - 1) == UPPER)
     single = hits.first == hits.last
     heading = np.frombuffer(tokens.text, np.uint8)[end] == ord(":")
     before, after = hits.first - 1, hits.last + 1
     shouted = _shouted(tokens, before, hits.first) | _shouted(tokens, after, after)
-    as_word = entry["ordinary"] & (~capitals | shouted | (heading & (tokens.gap[hits.first] & (DOT | NEWLINE) != 0)))
+    as_word = entry["ordinary"] & (
+        ~capitals | shouted | (heading & (tokens.gap.take(hits.first) & (DOT | NEWLINE) != 0))
+    )
     in_lower_case = ~capitals & ((hits.made_of & UPPER == 0) | (end - start < 3))
-    numbered = (tokens.gap[after] == 0) & (tokens.made_of[after] == DIGIT) & (tokens.made_of[hits.last] != DIGIT)
+    numbered = (
+        (tokens.gap.take(after) == 0)
+        & (tokens.made_of.take(after) == DIGIT)
+        & (tokens.made_of.take(hits.last) != DIGIT)
+    )
     numbered &= np.frombuffer(tokens.text, np.uint8)[end] == ord("-")  # PD-1 is not PD
     misfit = (
         (hits.spaces > entry["spaces"])
@@ -51,8 +58,8 @@ def well_spelled(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
 
 def _shouted(tokens: Tokens, neighbour: Array, gap_at: Array) -> Array:
     """Whether a neighbour, one space away, is a word in capitals and no symbol."""
-    word = (tokens.size[neighbour] > 6) | among(tokens.hash[neighbour], hashes_of(words.SHOUTED))
-    return word & (tokens.made_of[neighbour] == UPPER) & (tokens.gap[gap_at] == SPACE)
+    word = (tokens.size.take(neighbour) > 6) | among(tokens.hash.take(neighbour), words.SHOUTED)
+    return word & (tokens.made_of.take(neighbour) == UPPER) & (tokens.gap.take(gap_at) == SPACE)
 
 
 def outermost(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
@@ -60,16 +67,16 @@ def outermost(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
     spans, place = np.unique(hits.first << 20 | (2**20 - 1 - hits.last), return_inverse=True)
     last = 2**20 - 1 - (spans & 2**20 - 1)
     reach = np.concatenate([[-1], np.maximum.accumulate(last)[:-1]])[: len(last)][place]
-    gene, symbol, node = (lexicon.entries[name][hits.entry] for name in ("gene", "symbol", "node"))
+    gene, symbol, node = (lexicon.entries[name].take(hits.entry) for name in ("gene", "symbol", "node"))
     after = hits.last + 1
-    part = among(tokens.hash[after], hashes_of(words.OTHER_GENE)) & (tokens.gap[after] | SPACE == SPACE)
+    part = among(tokens.hash.take(after), words.OTHER_GENE) & (tokens.gap.take(after) | SPACE == SPACE)
     return (node >= 0) & (reach < hits.last) & ~(gene & part & ~symbol)
 
 
 def supported(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
     """Of the nodes that some words may mean, those for which the rest of the abstract speaks most."""
-    entry = {name: column[hits.entry] for name, column in lexicon.entries.items()}
-    node, row, letters = entry["node"], tokens.row[hits.first], entry["letters"]
+    entry = {name: lexicon.entries[name].take(hits.entry) for name in lexicon.entries}
+    node, row, letters = entry["node"], tokens.row.take(hits.first), entry["letters"]
     _, leader, form = np.unique(row << 32 | hits.entry, return_index=True, return_inverse=True)
 
     def anywhere(condition: Array) -> Array:
@@ -78,7 +85,7 @@ def supported(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
 
     hint_count = lexicon.first_hint[node + 1] - lexicon.first_hint[node]
     defined = anywhere(is_defined(tokens, hits.first, hits.last, letters & ((hint_count > 0) | entry["ordinary"])))
-    small_first = letters & (tokens.flags_at(tokens.start[hits.first]) == LOWER) & ~entry["small_first"]  # eGFR
+    small_first = letters & (tokens.flags_at(tokens.start.take(hits.first)) == LOWER) & ~entry["small_first"]  # eGFR
     doubtful = entry["doubtful"] | (small_first & (hits.first == hits.last))
     cued = anywhere(_cued(tokens, hits) & entry["gene"])
     plausible = ~entry["shared"] & ~defined & (~doubtful | cued)
@@ -104,7 +111,7 @@ def supported(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
 
 def _cued(tokens: Tokens, hits: Hits) -> Array:
     """As in `AR gene` and `expression of AR`."""
-    cues, stop = hashes_of(words.GENE_CUES), DOT | COMMA | BREAK
-    after = among(tokens.hash[hits.last + 1], cues) & (tokens.gap[hits.last + 1] & stop == 0)
-    before = among(tokens.hash[hits.first - 1], hashes_of("of")) & among(tokens.hash[hits.first - 2], cues)
+    cues, stop = words.GENE_CUES, DOT | COMMA | BREAK
+    after = among(tokens.hash.take(hits.last + 1), cues) & (tokens.gap.take(hits.last + 1) & stop == 0)
+    before = among(tokens.hash.take(hits.first - 1), "of") & among(tokens.hash.take(hits.first - 2), cues)
     return after | before

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy import ndarray as Array
 
-BLOCK_CHARACTERS = 1 << 18  # so that a block's arrays stay in the processor's cache
+BLOCK_CHARACTERS = 1 << 19  # so that a block's arrays stay in the processor's cache
 MAX_CHARACTERS = 100_000  # of one text: the rest is not searched
 _BASE = 0x9E3779B97F4A7C15
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -40,11 +40,20 @@ class Index:
     """Finds hashes among many, with about one look into memory for each."""
 
     def __init__(self, sorted_keys: Array) -> None:
-        bits = len(sorted_keys).bit_length() + (1 if len(sorted_keys) > 10_000 else 4)
+        bits = len(sorted_keys).bit_length() + 1
         self.shift = np.uint64(64 - bits)
         self.keys = np.append(sorted_keys, np.uint64(2**64 - 1))
         counts = np.bincount((sorted_keys >> self.shift).astype(np.intp), minlength=1 << bits)
         self.first = (np.cumsum(counts) - counts).astype(np.int32)
+        self.sieve_shift = np.uint64(64 - min(bits + 5, 22))
+        self.sieve = np.zeros(1 << 64 - int(self.sieve_shift), bool)
+        self.sieve[sorted_keys >> self.sieve_shift] = True
+
+    def find_rare(self, keys: Array) -> tuple[Array, Array]:
+        """As `find`, but quicker when most of the keys are not here."""
+        maybe = np.flatnonzero(self.sieve.take((keys >> self.sieve_shift).view(np.int64)))
+        found, places = self.find(keys.take(maybe))
+        return maybe.take(found), places
 
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Which of the keys are here, and the first place of each."""
@@ -64,6 +73,7 @@ class Tokens:
     """Of one block of texts. The last token is a stop that belongs to none of them."""
 
     text: bytes  # the texts joined, one byte for each character
+    flags: Array  # of each character
     offsets: Array  # where each text starts
     row: Array
     start: Array
@@ -77,7 +87,7 @@ class Tokens:
         return len(self.row)
 
     def flags_at(self, places: Array) -> Array:
-        return np.frombuffer(FLAGS, np.uint8)[np.frombuffer(self.text, np.uint8)[places]]
+        return self.flags.take(places)
 
 
 def blocks(texts: Sequence[str]) -> Iterator[tuple[int, Tokens]]:
@@ -96,10 +106,20 @@ def hashes_of(words: str) -> Array:
     return np.unique(next(blocks([words]))[1].hash[:-1])
 
 
-def among(keys: Array, sorted_keys: Array) -> Array:
-    if not len(sorted_keys):
-        return np.zeros(len(keys), bool)
-    return sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+def among(keys: Array, words: str) -> Array:
+    """Which of the hashes are those of one of the words."""
+    table, shift = _table(words)
+    return table.take((keys >> shift).view(np.int64)) == keys
+
+
+@cache
+def _table(words: str) -> tuple[Array, np.uint64]:
+    """The smallest table in which each word's hash has a place of its own, by its leading bits."""
+    hashes = hashes_of(words)
+    shift = next(np.uint64(shift) for shift in range(63, 0, -1) if len(np.unique(hashes >> shift)) == len(hashes))
+    table = np.full(1 << 64 - int(shift), hashes[0])
+    table[hashes >> shift] = hashes
+    return table, shift
 
 
 def spread(first: Array, count: Array) -> tuple[Array, Array]:
@@ -139,7 +159,10 @@ def _tokens(texts: Sequence[str], lengths: Array) -> Tokens:
     changes = np.ones(len(text), bool)
     np.not_equal(kinds[1:], kinds[:-1], out=changes[1:])
     bounds = np.flatnonzero(changes)
-    flags = np.bitwise_or.reduceat(np.frombuffer(text.translate(FLAGS), np.uint8), bounds)
+    marks = np.frombuffer(text.translate(FLAGS), np.uint8)
+    flags = marks.take(bounds)  # most runs are of one sort of character, so only the others need a closer look
+    mixed = np.flatnonzero((marks[1:] != marks[:-1]) & ~changes[1:]) + 1
+    np.bitwise_or.at(flags, np.searchsorted(bounds, mixed) - 1, marks.take(mixed))
     is_token = kinds.take(bounds) != 0
     runs = np.flatnonzero(is_token)
     start, end, made_of = bounds.take(runs), bounds.take(runs + 1), flags.take(runs)
@@ -156,7 +179,7 @@ def _tokens(texts: Sequence[str], lengths: Array) -> Tokens:
     hashes[made_of == DIGIT] += np.uint64(_BASE >> 1)  # so that 1 and 2 do not make 12
     offsets = np.concatenate([[1], np.cumsum(lengths + 1) + 1])
     row = np.repeat(np.arange(len(offsets)), np.diff(np.searchsorted(start, offsets), append=len(start)))
-    return Tokens(text, offsets, row, start, end, hashes, size, made_of, gap)
+    return Tokens(text, marks, offsets, row, start, end, hashes, size, made_of, gap)
 
 
 def _plural_ending(text: Array, lower: Array, end: Array, size: Array, made_of: Array) -> Array:
@@ -180,6 +203,6 @@ def _spellings() -> tuple[Index, Array, Array]:
 def _respelled(tokens: Tokens) -> Tokens:
     index, hashes, sizes = _spellings()
     short = np.flatnonzero(tokens.size < 5)
-    found, places = index.find(tokens.hash[short])
+    found, places = index.find_rare(tokens.hash.take(short))
     tokens.hash[short[found]], tokens.size[short[found]] = hashes[places], sizes[places]
     return tokens

@@ -19,12 +19,12 @@ from kgqa_dagster.literature.tokens import (
     UPPER,
     Tokens,
     among,
-    hashes_of,
     powers,
     spread,
 )
 
 MAX_TOKENS = 30
+MAX_UNKNOWN = 4
 MAX_LISTED = 8
 
 
@@ -51,8 +51,8 @@ def walk(lexicon: Lexicon, tokens: Tokens) -> Hits:
     first = last = np.flatnonzero((gap[:-1] != JOINED) & (tokens.size[:-1] > 0))
     key, size = tokens.hash.take(first), tokens.size.take(first)
     found = []
-    for _ in range(MAX_TOKENS):
-        known, places = lexicon.keys.find(key)
+    for step in range(MAX_TOKENS):
+        known, places = lexicon.keys.find_rare(key) if step else lexicon.keys.find(key)
         start = lexicon.first_entry.take(places)
         count = lexicon.first_entry.take(places + 1) - start
         named = np.flatnonzero(count)
@@ -60,7 +60,8 @@ def walk(lexicon: Lexicon, tokens: Tokens) -> Hits:
         whole = known[named][which]
         found.append((first[whole], last[whole], entry))
         next_gap = gap.take(last + 1)
-        goes_on = next_gap & SPACE == 0  # `K-ras` spells KRAS, though no name begins with the token K
+        # `K-ras` spells KRAS, though no name may begin with the token K
+        goes_on = (next_gap & SPACE == 0) & (step < MAX_UNKNOWN)
         goes_on[known] = True
         on = np.flatnonzero(goes_on & ~ends_phrase.take(last + 1) & (size < 250))
         if not on.size:
@@ -69,14 +70,14 @@ def walk(lexicon: Lexicon, tokens: Tokens) -> Hits:
         key = key.take(on) + tokens.hash.take(last) * powers().take(size)
         size += tokens.size.take(last)
     first, last, entry = map(np.concatenate, zip(*found, strict=True))
-    written = (tokens.made_of[first] != LOWER) | ~lexicon.entries["letters"][entry] | (last > first)
-    kept = np.flatnonzero(written & (gap[last + 1] != JOINED) & (tokens.size[last] > 0))
+    written = (tokens.made_of.take(first) != LOWER) | ~lexicon.entries["letters"].take(entry) | (last > first)
+    kept = np.flatnonzero(written & (gap[last + 1] != JOINED) & (tokens.size.take(last) > 0))
     first, last, entry = first[kept], last[kept], entry[kept]
-    made_of, spaces, commas = tokens.made_of[first], np.zeros(len(first), np.int8), np.zeros(len(first), np.int8)
+    made_of, spaces, commas = tokens.made_of.take(first), np.zeros(len(first), np.int8), np.zeros(len(first), np.int8)
     which, inner = spread(first + 1, last - first)
-    np.bitwise_or.at(made_of, which, tokens.made_of[inner])
+    np.bitwise_or.at(made_of, which, tokens.made_of.take(inner))
     # A space may stand before a number or a Greek letter in any symbol: IL 6, TNF alpha.
-    free = (tokens.made_of[inner] & (DIGIT | GREEK) != 0) | among(tokens.hash[inner], hashes_of("alpha beta gamma"))
+    free = (tokens.made_of.take(inner) & (DIGIT | GREEK) != 0) | among(tokens.hash.take(inner), "alpha beta gamma")
     free &= (tokens.size[inner - 1] > 1) & (tokens.made_of[inner - 1] & UPPER != 0) & (gap[inner] == SPACE)
     np.add.at(spaces, which[(gap[inner] & SPACE != 0) & ~free], 1)
     np.add.at(commas, which[gap[inner] & COMMA != 0], 1)
@@ -85,7 +86,9 @@ def walk(lexicon: Lexicon, tokens: Tokens) -> Hits:
 
 def listed_genes(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, Array, Array]:
     """The later members of `BRCA1/2` and `MMP-2, -3 and -9`: first token, last token and entry."""
-    heads = lexicon.entries["gene"][hits.entry] & (tokens.made_of[hits.last] == DIGIT) & (hits.last > hits.first)
+    heads = (
+        lexicon.entries["gene"].take(hits.entry) & (tokens.made_of.take(hits.last) == DIGIT) & (hits.last > hits.first)
+    )
     first, place = np.unique(hits.first[heads], return_index=True)
     last = hits.last[heads][place]
     key, size = np.zeros(len(first), np.uint64), np.zeros(len(first), int)
@@ -96,19 +99,25 @@ def listed_genes(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, A
     plural = (tokens.end - tokens.start)[last - 1] > tokens.size[last - 1]  # caspases 3 and 7
     text, found = np.frombuffer(tokens.text, np.uint8), [(first[:0], last[:0], first[:0])]
     for _ in range(MAX_LISTED):
-        last = np.minimum(last + 1 + among(tokens.hash[last + 1], hashes_of("and or")), len(tokens) - 2)
-        mark, gap = text[tokens.start[last] - 1], tokens.gap[last]
+        last = np.minimum(last + 1 + among(tokens.hash.take(last + 1), "and or"), len(tokens) - 2)
+        mark, gap = text[tokens.start.take(last) - 1], tokens.gap.take(last)
         short = ((mark == ord("/")) & (gap == 0)) | ((gap | COMMA == SPACE | COMMA) & ((mark == ord("-")) | plural))
-        whole = (tokens.gap[last + 1] != JOINED) & (tokens.gap[last + 1] != DOT) & (tokens.made_of[last] == DIGIT)
+        whole = (
+            (tokens.gap.take(last + 1) != JOINED)
+            & (tokens.gap.take(last + 1) != DOT)
+            & (tokens.made_of.take(last) == DIGIT)
+        )
         first, last, key, size, plural = (column[short & whole] for column in (first, last, key, size, plural))
         if not first.size:
             break
-        known, places = lexicon.keys.find(key + tokens.hash[last] * powers()[size])
+        known, places = lexicon.keys.find(key + tokens.hash.take(last) * powers()[size])
         which, entry = spread(
             lexicon.first_entry[places], lexicon.first_entry[places + 1] - lexicon.first_entry[places]
         )
         sure = (
-            lexicon.entries["gene"][entry] & ~lexicon.entries["shared"][entry] & (lexicon.entries["node"][entry] >= 0)
+            lexicon.entries["gene"].take(entry)
+            & ~lexicon.entries["shared"].take(entry)
+            & (lexicon.entries["node"].take(entry) >= 0)
         )
         found.append((first[known[which[sure]]], last[known[which[sure]]], entry[sure]))
     firsts, lasts, entries = map(np.concatenate, zip(*found, strict=True))
