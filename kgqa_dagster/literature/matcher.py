@@ -13,7 +13,7 @@ from kgqa_dagster.literature.lexicon import Lexicon
 from kgqa_dagster.literature.records import ARTICLE_COLUMNS
 from kgqa_dagster.literature.rules import outermost, supported, well_spelled
 from kgqa_dagster.literature.tokens import DOT, LOWER, NEWLINE, SPACE, Tokens, blocks
-from kgqa_dagster.literature.walk import listed_genes, walk
+from kgqa_dagster.literature.walk import listed_conditions, listed_genes, walk
 
 MAX_SPELLINGS = 3
 MATCHES = {"row": pl.UInt32, "node": pl.Int32, "sentences": pl.UInt64, "count": pl.UInt32, "spans": pl.List(pl.UInt32)}
@@ -68,10 +68,10 @@ def spellings(text: str, spans: list[int]) -> list[str]:
 def _in_block(lexicon: Lexicon, tokens: Tokens, titles: Array, first_row: int) -> dict[str, Array]:
     hits = walk(lexicon, tokens)
     hits = hits[well_spelled(lexicon, tokens, hits)]
-    more = listed_genes(lexicon, tokens, hits)
+    more = listed_genes(lexicon, tokens, hits), listed_conditions(lexicon, tokens, hits)
     hits = hits[outermost(lexicon, tokens, hits)]
     hits = hits[supported(lexicon, tokens, hits)]
-    first, last, form = map(np.concatenate, zip((hits.first, hits.last, hits.entry), more, strict=True))
+    first, last, form = map(np.concatenate, zip((hits.first, hits.last, hits.entry), *more, strict=True))
     node = lexicon.entries["node"][form]
     named, short_first, short_last = defined_after(tokens, first, last)
     first, last = np.concatenate([first, short_first]), np.concatenate([last, short_last])

@@ -16,6 +16,7 @@ _ADJECTIVES += [
     ("ma", "matic"),
     ("tes", "tic"),
     ("ation", "atory"),
+    ("ation", "ative"),
 ]
 _ORGANS = {
     "kidney": "renal",
@@ -34,6 +35,18 @@ _ORGANS = {
     "eye": "ocular",
     "muscle": "muscular",
     "inherited": "hereditary",
+    "endometrium": "endometrial",
+    "uterus": "uterine",
+    "cervix": "cervical",
+    "testis": "testicular",
+    "rectum": "rectal",
+    "intestine": "intestinal",
+    "larynx": "laryngeal",
+    "nasopharynx": "nasopharyngeal",
+    "retina": "retinal",
+    "cornea": "corneal",
+    "mouth": "oral",
+    "vision": "visual",
 }
 _BRITISH = {"hem": "haem", "emi": "aemi", "edema": "oedema", "esophag": "oesophag", "estr": "oestr", "tumor": "tumour"}
 _BRITISH |= {
@@ -49,6 +62,8 @@ _BRITISH |= {
 RULES: list[tuple[str, list[tuple[str, str]]]] = [
     ("gene disease drug other", [(r" ?\((?:disease|disorder|finding|morphologic abnormality|[a-z]+)\)$", "")]),
     ("disease", [(r",? (?:nos|unspecified)$", ""), (r",? susceptibility to\b|^susceptibility to ", "")]),
+    ("disease", [(r"^(?:isolated|inborn) ", ""), (r" gland\b", ""), (r"^(.+ [a-z]{5,})/[a-z]{5,}$", "$1")]),
+    ("gene", [(r"^.+ \(([a-z]{5,}in)\).*", "$1"), (r"^(collagen),? (type \w+),? alpha [12]\b.*", "$1 $2")]),
     ("gene", [(r" \([^)]*\)", ""), (r" (?:homolog|precursor|isoform \w+)$", ""), (r"^protein (\w{5,}.*)", "$1")]),
     (
         "gene",
@@ -57,7 +72,7 @@ RULES: list[tuple[str, list[tuple[str, str]]]] = [
     ("gene", [(r" (?:family )?member\b", ""), (r" chain$", ""), (r"^(?:coagulation|complement) (factor \w+)$", "$1")]),
     ("disease other", [(r"^([^,]+), ([^,]+)$", "$2 $1"), (r"^(.+) of (?:the )?(.+)$", "$2 $1")]),
     ("gene disease", [(r"^(.+?),? (type \w{1,3})$", "$2 $1"), (r"^(type \w{1,3}) (.+)$", "$2 $1")]),
-    ("gene disease", [(r"^(.+) type (\w{1,3})$", "$1 $2")]),
+    ("gene disease", [(r"^(.+) type (\w{1,4}(?: \w+)?)$", "$1 $2")]),
     (
         "gene",
         [
@@ -81,6 +96,7 @@ RULES: list[tuple[str, list[tuple[str, str]]]] = [
     ),
     ("disease", [(r"^(\w+(?:al|ic)) infection$", "$1 disease"), (r"\bintellectual disability", "mental retardation")]),
     ("disease", [(r"\bdisease\b", "disorder"), (r"\bdisorder\b", "disease")]),
+    ("disease", [(r"^(\w+) (?:disorder|disability)$", f"$1 {word}") for word in ("impairment", "dysfunction")]),
     ("disease", [(rf"\b{a}\b", b) for pair in _ORGANS.items() for a, b in (pair, pair[::-1])]),
     ("disease", [(rf"(^|\w )(?:{_TUMOR})s?$", f"${{1}}{word}") for word in [*_TUMOR.split("|"), "malignancy"]]),
     ("drug", [(r"^(?:d|l|dl)-(\w{5,}.*)", "$1"), (r"^(\w{5,})ic acid$", "${1}ate"), (r"^(\w{7,}in)e$", "$1")]),

@@ -110,15 +110,36 @@ def listed_genes(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, A
         first, last, key, size, plural = (column[short & whole] for column in (first, last, key, size, plural))
         if not first.size:
             break
-        known, places = lexicon.keys.find(key + tokens.hash.take(last) * powers()[size])
-        which, entry = spread(
-            lexicon.first_entry[places], lexicon.first_entry[places + 1] - lexicon.first_entry[places]
-        )
-        sure = (
-            lexicon.entries["gene"].take(entry)
-            & ~lexicon.entries["shared"].take(entry)
-            & (lexicon.entries["node"].take(entry) >= 0)
-        )
-        found.append((first[known[which[sure]]], last[known[which[sure]]], entry[sure]))
+        which, entry = _sure_entries(lexicon, key + tokens.hash[last] * powers()[size])
+        gene = lexicon.entries["gene"][entry]
+        found.append((first[which[gene]], last[which[gene]], entry[gene]))
     firsts, lasts, entries = map(np.concatenate, zip(*found, strict=True))
     return firsts, lasts, entries
+
+
+def listed_conditions(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> tuple[Array, Array, Array]:
+    """The earlier members of `breast, lung and colon cancer`, which share the last one's final word."""
+    phrase = (hits.spaces > 0) & ~lexicon.entries["symbol"][hits.entry] & ~lexicon.entries["gene"][hits.entry]
+    first, place = np.unique(hits.first[phrase], return_index=True)
+    last = hits.last[phrase][place]
+    linked = among(tokens.hash[first - 1], "and or") & (tokens.gap[first] == SPACE)
+    first, last, found = first[linked] - 1, last[linked], [(first[:0], last[:0], first[:0])]
+    follows = tokens.gap[first] | COMMA == SPACE | COMMA
+    for _ in range(MAX_LISTED):
+        first, last = first[follows] - 1, last[follows]
+        key = tokens.hash[first] + tokens.hash[last] * powers()[tokens.size[first]]
+        which, entry = _sure_entries(lexicon, key)
+        named = ~lexicon.entries["symbol"][entry] & ~lexicon.entries["gene"][entry] & (tokens.gap[first[which]] != 0)
+        found.append((first[which[named]], last[which[named]], entry[named]))
+        if not (follows := tokens.gap[first] == SPACE | COMMA).any():
+            break
+    firsts, lasts, entries = map(np.concatenate, zip(*found, strict=True))
+    return firsts, lasts, entries
+
+
+def _sure_entries(lexicon: Lexicon, keys: Array) -> tuple[Array, Array]:
+    """Which keys name a node of the graph beyond dispute, and by which entry."""
+    known, places = lexicon.keys.find(keys)
+    which, entry = spread(lexicon.first_entry[places], lexicon.first_entry[places + 1] - lexicon.first_entry[places])
+    sure = ~lexicon.entries["shared"][entry] & (lexicon.entries["node"][entry] >= 0)
+    return known[which[sure]], entry[sure]

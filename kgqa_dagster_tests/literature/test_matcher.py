@@ -23,6 +23,7 @@ GENES = """#tax_id GeneID Symbol Synonyms description type_of_gene Other_designa
 """
 SYMBOLS = ["WAS", "SET", "MET", "IL6", "TNF", "NR1I2", "F2RL1", "BRCA1", "BRCA2", "INS", "IGF1", "FORMER1"]
 DISEASES = ["anemia (disease)", "diabetes mellitus, type 2", "cardiomyopathy", "Wilson disease", "breast cancer"]
+DISEASES += ["ovarian cancer"]
 OBO = """[Term]
 id: MONDO:0000004
 name: something else
@@ -67,6 +68,10 @@ CASES = {
     "Mesenchymal-epithelial transition (MET) is common.": {},
     "Insulin-like growth factor 1 fell.": {"IGF1": ["Insulin-like growth factor 1"]},
     "Carriers of BRCA1/2 variants": {"BRCA1": ["BRCA1"], "BRCA2": ["BRCA1/2"]},
+    "Risk of breast and ovarian cancers": {
+        "breast cancer": ["breast and ovarian cancers"],
+        "ovarian cancer": ["ovarian cancers"],
+    },
     "NEW1 responds to Gleevec.": {"FORMER1": ["NEW1"], "Imatinib": ["Gleevec"]},
 }
 
