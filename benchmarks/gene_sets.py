@@ -85,7 +85,7 @@ def grounding(grounder, completions):
         print(f"Without a GO id, of {name} {len(part):,} phrases: {fmean(not found[one] for one in part):.1%}")
     print("Found by:", dict(Counter(found[one].method for one in phrases if found[one])))
     verdicts = dict(line.split("\t") for line in LABELS.read_text().splitlines() if not line.startswith("#"))
-    sample = new_groundings(completions, found)[:SAMPLE_SIZE]
+    sample = new_groundings(completions, found)[-SAMPLE_SIZE:]  # the first 200 led to the last revision of the rules
     print(
         "Model-labelled new groundings:",
         dict(Counter(verdicts.get(digest(p, found[p].terms), "new") for p in sample)),

@@ -25,8 +25,13 @@ MAX_CHARACTERS = 300
 NEIGHBOURS = 40
 MIN_COSINE = 0.45
 BATCH = 256
-_SYMBOL = re.compile(r"[A-Z-]+|\S*\d\S{0,2}")  # GO lists some gene products as loose synonyms of what they do
-_PROCESS = re.compile(r"\b(process|processes|pathways?)$")
+# GO lists some gene products as loose synonyms of what they do
+_SYMBOL = re.compile(r"[A-Z-]+( activity)?|\S*\d\S{0,2}( activity| cascade)?")
+_NEVER = {  # how a phrase does not end, by aspect
+    "cellular_component": re.compile(r"\b(process|processes|pathways?|cascades?)$"),
+    "molecular_function": re.compile(r"\b(pathways?|cascades?)$"),
+    "biological_process": re.compile(r"(?<!ph|le|re|se)ases?$"),
+}
 
 
 class Match(NamedTuple):
@@ -48,7 +53,7 @@ class Grounder:
         lists = {text: phrases.halves(ones[-1]) for text, ones in readings.items() if ones and not found[text]}
         parts = self._whole({one: [one] for halves in lists.values() for half in halves for one in half})
         for text, halves in lists.items():
-            matches = [[m for one in half if (m := parts[one]) and m.method != "broader"] for half in halves]
+            matches = [[m for one in half if (m := parts[one])] for half in halves]
             if matches and all(matches) and not likeness.is_mixed(text):
                 found[text] = Match(list(dict.fromkeys(half[0].terms[0] for half in matches)), "pair")
         return found
@@ -70,9 +75,11 @@ class Grounder:
         return found
 
     def _may_be(self, phrase: str, term: str) -> bool:
-        """An endosomal pathway is not an endosome, and no synonym may reverse a direction."""
-        a_place = self.aspects[term] == "cellular_component" and _PROCESS.search(phrase)
-        return not a_place and not likeness.opposed(phrase, self.names[term][0])
+        """A pathway is no place or enzyme, an enzyme is no pathway, and no synonym may reverse a direction."""
+        label, unfit = self.names[term][0], _NEVER.get(self.aspects[term])
+        if unfit and unfit.search(phrase) and phrase != label.lower():
+            return False
+        return not likeness.opposed(phrase, label)
 
     def _look_up(self, readings: Sequence[str]) -> tuple[str, list[str]]:
         for reading in readings:
@@ -93,8 +100,8 @@ class Grounder:
             names = self.names[term][: None if namesakes or len(phrases.words(phrase)) > 1 else 1]
             if cosine < MIN_COSINE or not self._may_be(phrase, term):
                 continue
-            if (gap := likeness.gap(phrase, names, cosine)) is not None:
-                ranked.append((gap - cosine, Match([term], "broader" if gap >= likeness.BROADER else "embedding")))
+            if (gap := likeness.gap(phrase, names)) is not None:
+                ranked.append((gap - cosine, Match([term], "embedding")))
         return min(ranked)[1] if ranked else None
 
     @cached_property
@@ -160,7 +167,7 @@ def _indexed(ontology: Path) -> dict[str, dict]:
         for text, tier in named:
             name = phrases.tidy(text)
             taken = labelled.get(phrases.words(name), live) != live
-            if tier == 2 and (taken or _SYMBOL.fullmatch(text.removesuffix(" activity"))):
+            if tier == 2 and (taken or _SYMBOL.fullmatch(text)):
                 continue
             if text != names[live][0]:
                 names[live].append(text)

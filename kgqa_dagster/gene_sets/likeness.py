@@ -11,11 +11,9 @@ from collections.abc import Sequence
 from kgqa_dagster.gene_sets.phrases import DOWN, LINKS, UP, Words, words
 
 MAX_WORDS = 10
-STEP, SYNONYM, BROADER = 0.05, 0.09, 0.25  # the gap for a word overlooked, a name not the label, a qualifier lost
-BROADER_COSINE = 0.7
+STEP, SYNONYM = 0.05, 0.09  # the gap for a word overlooked, and for a name that is not the label
 REGULATION = ("regulation", UP, DOWN)
 REGULATED = {"response", "organization"}  # what `regulation of X` leaves unsaid
-VAGUE = {"binding", "response", "stimulus", "metabolism", "biosynthesis", "differentiation", "transport", "complex"}
 # Words that a term spells out and people leave unsaid, and the reverse
 IMPLIED = {"cell", "ion", "protein", "receptor", "dependent", "type", "containing", "tissue", "molecule", "population"}
 PADDING = {"cell", "gene", "protein", "dna", "molecule", "molecular", "specific", "associated"}
@@ -46,6 +44,8 @@ _KIN = {
         "secretion release",
         "neuron neural",
         "muscle muscular",
+        "guanyl guanine",
+        "localization location",
         "synapse synaptic",
         "embryo embryonic",
         "gated dependent activated",
@@ -54,6 +54,16 @@ _KIN = {
         f"{DOWN} inhibition inhibitor suppression",
     ]
     for word in group.split()
+}
+# A term's last word, and a looser one that people put in its place: connective tissue formation
+_SAID_AS = {
+    "development": "assembly",
+    "adhesion": "binding",
+    "disassembly": "catabolism",
+    "commitment": "decision",
+    "transporter": "transport",
+    "coactivator": "coactivation",
+    "corepressor": "corepression",
 }
 _DIRECTIONS = {
     **dict.fromkeys([UP, "positive", "activation", "activator", "stimulation", "induction", "promotion", "pro"], UP),
@@ -85,12 +95,11 @@ def core(phrase: str) -> str:
     return " ".join(sorted(set(_akin(phrase)) - IMPLIED - PADDING - CARRIERS))
 
 
-def gap(phrase: str, names: Sequence[str], cosine: float) -> float | None:
+def gap(phrase: str, names: Sequence[str]) -> float | None:
     """How much had to be overlooked, in units of cosine. None if no name of the term says what the phrase does."""
     if _directions(phrase) != _directions(names[0]):
         return None
     ours = _akin(phrase)
-    listed = bool(re.search(r"[/;,]|\b(?:and|or|including)\b", phrase))
     carried = len(ours) > 1 and ours[-1] in CARRIERS and ours[-2] not in (*REGULATION, *PADDING)
     gaps = [STEP] if _QUALITY.search(phrase) and words(names[0]) == (*words(phrase), "regulation") else []
     for name in names:
@@ -100,10 +109,9 @@ def gap(phrase: str, names: Sequence[str], cosine: float) -> float | None:
         for theirs in {_akin(name), _akin(re.sub(" (?:by|in|during) ", " of ", name))}:
             if (overlooked := _same(ours, theirs)) is not None:
                 gaps.append(overlooked + handicap)
-            if carried and ours[:-1] == theirs:  # kinase enzymes
+            reworded = len(ours) > 1 and theirs and ours == (*theirs[:-1], _SAID_AS.get(theirs[-1]))
+            if reworded or (carried and ours[:-1] == theirs):  # kinase enzymes
                 gaps.append(2 * STEP + handicap)
-        if cosine >= BROADER_COSINE and not listed and _narrower(words(phrase), words(name)):
-            gaps.append(BROADER + handicap)
     return min(gaps, default=None)
 
 
@@ -129,11 +137,3 @@ def _same(ours: Words, theirs: Words) -> float | None:
         return None
     unlikely = len(ours) == 1 and bool(unsaid.keys() - {"cell"})  # migration is that of cells, not of tissues
     return STEP * min(3, unsaid.total() + spare.total() + 2 * unlikely)
-
-
-def _narrower(ours: Words, theirs: Words) -> bool:
-    """Whether ours are theirs after a qualifier or two, and theirs still say something by themselves."""
-    qualifiers = ours[: -len(theirs) or None]
-    telling = [word for word in theirs if word not in (*REGULATION, *PADDING, *VAGUE)]
-    fits = len(theirs) > 1 and ours[-len(theirs) :] == theirs and len(qualifiers) <= 2
-    return fits and bool(telling) and not LINKS.intersection(qualifiers)

@@ -7,11 +7,13 @@ from functools import lru_cache
 Words = tuple[str, ...]
 UP, DOWN = "upregulation", "downregulation"
 LINKS = {"to", "from", "by", "in", "via", "and", "or", "with", "during", "into", "through", "for", "not", "non"}
-EMPTY = {"the", "activity", "process", "pathway", "cascade", "related", "monoatomic"}
+EMPTY = {"the", "activity", "process", "pathway", "cascade", "related", "based", "monoatomic"}
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
 _IONS = {"ca": "calcium", "na": "sodium", "k": "potassium", "mg": "magnesium", "zn": "zinc"}
 _ION = re.compile(rf"\b({'|'.join(_IONS)})\(?2?\+\)?")
-_NEED_AN_OBJECT = {("regulation",), ("biosynthesis",), ("processing",), ("organization",), ("assembly",)}
+_NEED_AN_OBJECT = {
+    (w,) for w in ("regulation", "biosynthesis", "processing", "organization", "assembly", "recognition")
+}
 _LEAD = re.compile(
     r"^(?:[-*•\s\"'“‘]+|\d{1,2}[.)]\s+|(?:enriched )?terms?(?: include)?:\s*"
     r"|(?:and|or|also|including|such as|as well as|particularly|specifically|especially|enabling|enables)\s+"
@@ -38,6 +40,7 @@ _ENDINGS = [
 _SAME = {
     variant: word
     for word, variants in {
+        "adaptor": "adapter",
         "biosynthesis": "synthesis anabolism",
         "catabolism": "degradation breakdown",
         "cell": "cellular",
@@ -85,7 +88,11 @@ _JOINED = [
         ("cell to cell", "cell cell"),
         ("dependent(?= signaling)", ""),
         ("dna templated", ""),
-        ("damage(?= repair)", ""),
+        ("damage(?= repair)|enzyme(?= catalysis)|mrna(?= translation)|e 3(?= ubiquitin)|system(?= response)", ""),
+        ("intracellular(?= .*homeostasis)", "cell"),
+        ("membrane(?= transport)", "transmembrane"),
+        ("activating protein", "activator"),
+        ("map kinase(?= (?:signaling|pathway|cascade))", "mapk"),
         ("dependent (?:by|on)", "by"),
         ("involved in", "in"),
     ]
@@ -135,12 +142,16 @@ def keys(phrase: str) -> list[tuple[str, str]]:
 
 def halves(phrase: str) -> list[list[str]]:
     """For `A and B`, the ways to read each, the fullest first: `DNA replication and repair` means DNA repair."""
-    parts = [part.split() for part in re.split(r",? (?:and|&) |\s?/\s?", phrase)]
+    parts = [part.split() for part in re.split(r",? (?:and|&) |\s?[/;]\s?", phrase)]
     if len(parts) != 2 or not all(parts) or any(len(word) < 3 for word in (parts[0][-1], parts[1][0])):
         return []
     left, right = parts
     firsts = [left + right[1:], left] if len(left) == 1 else [left]
+    if len(left) == 1 and len(right) > 1 and left[0].endswith(("al", "ic", "ar")):  # an adjective is no term
+        firsts.pop()
     seconds = [left[:shared] + right for shared in reversed(range(len(left)))]
-    if "of" in left:
+    if len(right) > 1 and left[-1] == right[-1]:  # each half is whole
+        seconds = [right]
+    elif "of" in left:
         seconds = seconds[: len(left) - left.index("of") - 1]
     return [[one for one in map(" ".join, half) if words(one) not in _NEED_AN_OBJECT] for half in (firsts, seconds)]

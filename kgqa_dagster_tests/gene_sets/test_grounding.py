@@ -19,7 +19,6 @@ EXPECTED = {
     "DNA repair enzymes": (go.REPAIR, "embedding"),
     "DNA damage repair": (go.REPAIR, "words"),
     "DNA repair/cell growth": (go.REPAIR, "pair"),
-    "rapid cell growth": (go.GROWTH, "broader"),
     **dict.fromkeys(
         [
             "negative regulation of cell growth",
@@ -27,6 +26,7 @@ EXPECTED = {
             "regulation of cell growth",
             "inhibition of cell growth",
             "regulate cell growth",
+            "cancer cell growth",
             "cell growth of",
             "Golgi to endosome transport",
             "lipid catabolic process",
@@ -56,6 +56,8 @@ def test_the_ontologys_loose_synonyms_do_not_mislead(world):
         ("endosome", "namespace: cellular_component"),
         ("regulation of blood pressure", "namespace: biological_process"),
         ("calcium ion binding", "namespace: molecular_function"),
+        ("MAP kinase activity", "namespace: molecular_function"),
+        ("lipoxygenase pathway", "namespace: biological_process"),
     ]
     text = "".join(f"[Term]\nid: GO:{n:07}\nname: {name}\n{more}\n\n" for n, (name, more) in enumerate(stanzas))
     (world.root / "go.obo").write_text(text)
@@ -64,6 +66,8 @@ def test_the_ontologys_loose_synonyms_do_not_mislead(world):
         "THY1": None,
         "endosomes": "endosome",
         "endosomal pathway": None,
+        "MAP kinase pathway": None,
+        "lipoxygenase": None,
         "blood pressure": "regulation of blood pressure",
         "Ca2+ ion binding": "calcium ion binding",
     }
@@ -76,9 +80,9 @@ def test_the_ontologys_loose_synonyms_do_not_mislead(world):
     st.sampled_from(["negative regulation of {}", "down-regulation of {}", "{} inhibition", "regulation of {}", "{}"]),
     st.sampled_from(["apoptosis", "T cell activation", "kinase inhibitor activity", "negative chemotaxis"]),
 )
-def test_no_cosine_changes_a_direction(up, other, process):
-    assert gap(up.format(process), [other.format(process)], 1) is None
-    assert gap(other.format(process), [up.format(process)], 1) is None
+def test_no_likeness_changes_a_direction(up, other, process):
+    assert gap(up.format(process), [other.format(process)]) is None
+    assert gap(other.format(process), [up.format(process)]) is None
 
 
 @pytest.mark.parametrize(
@@ -97,4 +101,4 @@ def test_no_cosine_changes_a_direction(up, other, process):
     ],
 )
 def test_near_words_are_not_the_same(phrase, label):
-    assert gap(phrase, [label], 1) is None
+    assert gap(phrase, [label]) is None
