@@ -16,7 +16,7 @@ from goatools.obo_parser import GODag
 
 def timed(significant_terms, sets):
     start, cpu = time.perf_counter(), time.process_time()
-    found = sum(map(significant_terms, sets))
+    found = int(sum(map(significant_terms, sets)))
     return (time.perf_counter() - start) / len(sets), (time.process_time() - cpu) / len(sets), found
 
 
