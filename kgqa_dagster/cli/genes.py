@@ -133,12 +133,12 @@ def evaluate(
     from kgqa_dagster.gene_sets.summaries import Summarizer
     from kgqa_dagster.llm.caller import Caller
 
-    project = _project(root, settings)
     if (given or models or any(settings.values())) if recorded else reground:
         raise click.UsageError("Give either sets with their options, or --recorded with or without --reground.")
     if recorded:
-        runs, golds = evaluation.recorded(recorded, load_grounder(project, _note) if reground else None)
+        runs, golds = evaluation.recorded(recorded, load_grounder(_project(root, {}), _note) if reground else None)
     else:
+        project = _project(root, settings)
         summarizer = Summarizer(Caller(project, "genes evaluate", report=_note))
         runs, golds = evaluation.live(summarizer, _enriched(project, given), models, seed)
     if not (rows := scores(runs, golds)):

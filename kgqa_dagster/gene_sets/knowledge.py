@@ -107,7 +107,8 @@ def load_knowledge(project: Project, report: Report = lambda _: None) -> Knowled
 def _load(path: Path) -> Knowledge:
     with np.load(path) as stored:
         texts, *arrays = stored.values()
-    return Knowledge(*map(Lists, arrays[::2], arrays[1::2]), **orjson.loads(texts.tobytes()))
+    terms_of, ancestors, genes_named = map(Lists, arrays[::2], arrays[1::2])
+    return Knowledge(terms_of, ancestors, genes_named, **orjson.loads(texts.tobytes()))
 
 
 def _build(into: Path, ontology: Path, annotations: Path, gene_info: Path) -> None:

@@ -121,7 +121,7 @@ def _listed(path: Path, name: str, column: str | None) -> GeneSet:
     cells = {column_name(cell) for row in top for cell in row}
     widths = Counter(min(len(row), 2) for row in _rows(text))
     heading = next((heading for heading in HEADINGS if heading in cells), None)
-    place = next((i for i, row in enumerate(top) if heading in map(column_name, row)), -1)
+    place = next((i for i, row in enumerate(top) if heading in [*map(column_name, row)]), -1)
     beside_others = sum(bool(cell.strip()) for cell in top[place]) > 1 if heading else False
     if heading and (widths[2] > 1 or (beside_others and widths[1])):
         return _column(path, name, heading)

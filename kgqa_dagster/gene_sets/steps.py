@@ -25,7 +25,7 @@ from kgqa_dagster.store import Store, Table
 REPORTED_SETS = 25  # of each origin
 MEMBERS = {"set": pl.String, "genes": TEXTS, "given": TEXTS, "left_out": TEXTS}
 SUBJECT = {**dict.fromkeys(["subject", "subject_type", "direction"], pl.String), "pmids": TEXTS}
-TERM = {
+TERM: Row = {
     **dict.fromkeys(["term_id", "label", "status"], pl.String),
     **dict.fromkeys(["p_value", "p_adjusted"], pl.Float64),
     "genes": TEXTS,
@@ -206,6 +206,7 @@ def stored_html(project: Project, store: Store) -> Markup:
             )
             rows = members.read().select("set", "genes", "left_out").rows()
             rows.sort(key=lambda row: min((term["p_value"] for term in found[row[0]]), default=1))
-            results += [pages.Result(*r, found[r[0]] if terms else None, said[r[0]]) for r in rows[:REPORTED_SETS]]
+            for name, genes, left_out in rows[:REPORTED_SETS]:
+                results.append(pages.Result(name, genes, left_out, found[name] if terms else None, said[name]))
             more += len(rows[REPORTED_SETS:])
     return pages.fragment(results, more) if results else Markup()
