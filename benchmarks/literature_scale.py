@@ -5,6 +5,7 @@ python -m benchmarks.literature_scale DATA [ABSTRACTS...]
 The graph has all of PrimeKG's names in 160,000 edges. Each of ten hubs, such as `cancer`, has 10,000 of them.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import psutil
 import yaml
 
 from benchmarks.graph_load import real_nodes
@@ -25,7 +25,10 @@ FILE_ABSTRACTS = 25_000
 
 def write_graph(data, path):
     nodes, random = real_nodes(data), np.random.default_rng(0)
-    hubs, genes = nodes.filter(pl.col("name").is_in(HUBS)).unique("name"), nodes.filter(source="NCBI")
+    hubs, genes = (
+        nodes.filter(pl.col("name").is_in(HUBS)).unique("name", maintain_order=True),
+        nodes.filter(source="NCBI"),
+    )
     half = len(nodes) // 2
     x = pl.concat([nodes.head(half), hubs[np.repeat(np.arange(len(hubs)), 10_000)]])
     y = pl.concat([nodes.tail(half), genes[random.integers(len(genes), size=len(x) - half)]])
@@ -39,18 +42,27 @@ def write_abstracts(real, folder, number):
     real[pmids % len(real)].with_columns(pmid=pmids).write_parquet(folder / f"{number}.parquet", compression="lz4")
 
 
+def memory(pid):
+    """Resident bytes of a process and all its descendants together."""
+    with suppress(OSError):
+        children = [
+            child for tasks in Path(f"/proc/{pid}/task").glob("*/children") for child in tasks.read_text().split()
+        ]
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") + sum(
+            map(memory, children)
+        )
+    return 0
+
+
 def run(folder):
-    """The peak is of the memory of the command and its workers together."""
-    began, peak = time.perf_counter(), 0
+    began, cpu, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     command = [sys.executable, "-m", "kgqa_dagster.cli", "run", "--select", "abstracts", "--project", folder]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
-            cpu = sum(process.cpu_times()[:4])
+        peak = max(peak, memory(process.pid))
         time.sleep(0.1)
     assert process.returncode == 0
-    return f"{time.perf_counter() - began:.1f} s, {cpu:.1f} s of CPU, {peak / 1e9:.2f} GB"
+    return f"{time.perf_counter() - began:.1f} s, {sum(os.times()[2:4]) - cpu:.1f} s of CPU, {peak / 1e9:.2f} GB"
 
 
 def main():

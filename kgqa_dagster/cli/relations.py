@@ -32,7 +32,7 @@ def relations(root: Path, suggest: bool, as_json: bool) -> None:
             raise KgqaError("\n".join(errors))
     counts = relation_counts(pipeline.current(primekg)[0])
     chosen = {relation.lower() for relation in need(project.graph, "graph").relations}
-    rows = [row | {"chosen": row["relation"] in chosen} for row in counts.to_dicts()]
+    rows: list[dict] = [row | {"chosen": row["relation"] in chosen} for row in counts.to_dicts()]
     if suggest:
         reasons = suggest_relations(project, counts)
         rows = [row | {"suggested": reasons.get(row["relation"])} for row in rows]

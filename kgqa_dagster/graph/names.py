@@ -40,7 +40,7 @@ def names_of(nodes: pl.DataFrame, synonym_files: Sequence[Path]) -> pl.DataFrame
         if path not in gene_files:
             found.append(_ontology_names(nodes, path) if suffix(path) == ".obo" else _table_names(nodes, path))
     rows = pl.concat(rows.select(pl.col(name).cast(kind) for name, kind in NAMES.items()) for rows in found)
-    return rows.filter(pl.col("text").str.len_chars() <= 200)
+    return rows.filter(pl.col("text").str.len_chars() <= 200).with_columns(pl.col("text").str.normalize())
 
 
 def _is_gene_file(path: Path) -> bool:
@@ -116,7 +116,7 @@ def _ontology_names(nodes: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 def _plain(column: str) -> pl.Expr:
-    return pl.col(column).str.to_lowercase().str.replace_all(r"\s+", " ")
+    return pl.col(column).str.normalize().str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
 def _number(identifier: pl.Expr) -> pl.Expr:

@@ -54,6 +54,9 @@ def articles(work: Work) -> Parts | pl.DataFrame:
     for path, _ in new:
         _verify(path)
     on_all_cores(ingest, new, work.report)
+    for index in work.store.part("articles", "any").parent.glob("*.index"):
+        if index not in files and not work.dry and parts_of(index) is None:  # `kgqa clean` has freed its parts
+            index.unlink(missing_ok=True)
     if parts := [part for index in files for part in parts_of(index) or ()]:
         gone = replaced(list(files))
         return Parts(parts, gone if len(gone) else None)

@@ -16,7 +16,13 @@ from kgqa_dagster.literature.tokens import DOT, LOWER, NEWLINE, SPACE, Tokens, b
 from kgqa_dagster.literature.walk import listed_conditions, listed_genes, walk
 
 MAX_SPELLINGS = 3
-MATCHES = {"row": pl.UInt32, "node": pl.Int32, "sentences": pl.UInt64, "count": pl.UInt32, "spans": pl.List(pl.UInt32)}
+MATCHES: dict[str, Any] = {
+    "row": pl.UInt32,
+    "node": pl.Int32,
+    "sentences": pl.UInt64,
+    "count": pl.UInt32,
+    "spans": pl.List(pl.UInt32),
+}
 
 
 MENTION_COLUMNS: dict[str, Any] = {
@@ -27,7 +33,7 @@ MENTION_COLUMNS: dict[str, Any] = {
 }
 
 
-def match_file(articles: Path, mentions: Path, lexicon: Lexicon) -> None:
+def match_file(lexicon: Lexicon, articles: Path, mentions: Path) -> None:
     with replacing(mentions) as draft:
         find_mentions(lexicon, pl.read_parquet(articles, glob=False)).write_parquet(draft, compression="lz4")
 

@@ -1,7 +1,8 @@
 """Finds the graph's nodes in the local literature. Each part of `articles` is searched once."""
 
 import threading
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -47,10 +48,23 @@ def mentions(work: Work, primekg: Table, articles: Table) -> Parts | pl.DataFram
         for name in articles.files
     }
     if new := [(source, part) for source, part in parts.items() if not part.exists()]:
-        lexicon = build_lexicon(nodes, files)
-        on_all_cores(match_file, [(source, part, lexicon) for source, part in new], work.report)
-    gone = pl.read_parquet(articles.root / articles.without, glob=False) if articles.without else None
-    return Parts(list(parts.values()), gone)
+        on_all_cores(partial(match_file, build_lexicon(nodes, files)), new, work.report)
+    return Parts(list(parts.values()), _replaced(articles))
+
+
+def in_parts(table: Table) -> Iterator[pl.DataFrame]:
+    """The current mentions, a part at a time. A part's record ids lie close together, so few are compared."""
+    gone = _replaced(table)
+    for name in table.files:
+        rows = pl.read_parquet(table.root / name, glob=False)
+        if gone is not None and len(rows):
+            first, last = gone["record_id"].search_sorted(rows["record_id"].sort()[[0, -1]])
+            rows = rows.join(gone[first : last + 1], on="record_id", how="anti")
+        yield rows
+
+
+def _replaced(table: Table) -> pl.DataFrame | None:
+    return pl.read_parquet(table.root / table.without, glob=False) if table.without else None
 
 
 def shared_lexicon(work: Work, primekg: Table) -> Lexicon:

@@ -19,10 +19,12 @@ def read_picks(project: Project, relation: str) -> pl.DataFrame:
     """In order of priority: those in use, then earlier ones, which come back when there is room again."""
     path = _path(project, relation)
     try:
-        stored = json.loads(path.read_bytes()) if path.exists() else {"format": FORMAT, "picks": []}
+        stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise KgqaError(f"{path} was written by a later release. Upgrade kgqa-dagster.")
         return pl.DataFrame(stored["picks"], PICK, orient="row")
+    except FileNotFoundError:
+        return pl.DataFrame(schema=PICK)
     except (ValueError, KeyError, TypeError, pl.exceptions.PolarsError):
         raise KgqaError(f"{path} is damaged. Restore it, or delete it to choose the abstracts afresh.") from None
 

@@ -66,17 +66,19 @@ def _table(path: Path) -> Iterator[pl.DataFrame]:
     """A row without an abstract is left out, so that it replaces no fuller record of another file."""
     title, found = pl.col("title").fill_null(""), False
     for batch in read_batches(path, ["pmid"], ["title", "abstract", "retracted", *DATES]):
-        rows = tidy(batch).drop_nulls("abstract")
-        if (nameless := rows.filter(pl.col("pmid").is_null())).height:
-            raise KgqaError(f"{path}: the abstract `{nameless['abstract'][0][:60]}` has no pmid. Give it one.")
+        rows = tidy(batch).drop_nulls("abstract").with_columns(_pmid(pl.col("pmid")))
+        unusable = pl.col("pmid").fill_null("-").str.contains(r"(?i)^(?:-|#?n/?a|nan|null|none|inf\w*|[\d.,]+e\+?\d+)$")
+        if (nameless := rows.filter(unusable)).height:
+            pmid, abstract = nameless.select("pmid", "abstract").row(0)
+            raise KgqaError(f"{path}: the abstract `{abstract[:60]}` has no pmid, but `{pmid or ''}`. Give it one.")
         if rows.is_empty():
             continue
         found = True
         yield rows.select(
-            pmid=pl.col("pmid").str.replace(r"(?i)^(?:pmid:?\s*|https?://\S*pubmed\S*/)(\d+)/?$", "$1"),
+            "pmid",
             title=title,
             abstract="abstract",
-            year=pl.coalesce(pl.col(DATES).str.extract(r"(?:^|\D)([12]\d{3})(?:\D|$|[01]\d[0-3]\d$)")).cast(pl.Int32),
+            year=pl.coalesce(_year(pl.col(name)) for name in DATES),
             retracted=pl.col("retracted").fill_null("").str.contains(r"(?i)^(?:true|t|yes|y|1|1\.0|retracted)$")
             | title.str.contains(r"(?i)^retracted(?: article)?:"),
             notice=title.str.contains(r"(?i)^retraction(?: note| notice)?(?: to)?:"),
@@ -89,3 +91,17 @@ def _table(path: Path) -> Iterator[pl.DataFrame]:
             f"{path} has no abstracts: its column `abstract` is missing or empty. "
             "PubMed's CSV export never has them, so save the search in the format `PubMed` instead."
         )
+
+
+def _pmid(typed: pl.Expr) -> pl.Expr:
+    """`PMID: 123`, a link to PubMed and `12,345,678` are PMIDs. Any other id stays as it is."""
+    plain = typed.str.normalize("NFKC").str.replace(r"(?i)^(?:pmid:?\s*|https?://\S*pubmed\S*/)(\d+)/?$", "$1")
+    grouped = plain.str.contains(r"^\d{1,3}(?:[ ,']\d{3})+$|^\d{1,3}(?:\.\d{3}){2}$")
+    return pl.when(grouped).then(plain.str.replace_all(r"\D", "")).otherwise(plain)
+
+
+def _year(date: pl.Expr) -> pl.Expr:
+    """Of a date in any spelling with four digits for the year, or of a spreadsheet's count of days."""
+    written = date.str.extract(r"(?:^|\D)([12][0-9]{3})(?:\D|$|[01]\d[0-3]\d$)").cast(pl.Int32)
+    days = date.str.extract(r"^([0-9]{5})(?:\.\d+)?$").cast(pl.Int32)
+    return pl.coalesce((pl.date(1899, 12, 30) + pl.duration(days=days)).dt.year(), written)

@@ -32,7 +32,8 @@ def search(work: Work, shortlist: Shortlist, lexicon: Lexicon) -> Searched:
     while len(waiting) and (room := settings.max_edges - int(shortlist.usable.sum()) - len(done.unanswered)) > 0:
         batch, waiting = waiting.head(min(room, BATCH_EDGES)), waiting.slice(min(room, BATCH_EDGES))
         queries = {e: query(terms[x], terms[y], settings) for e, x, y in batch.select("edge", "x_key", "y_key").rows()}
-        hits = pubmed.search_all(list(queries.values()), hits_per_search(settings)) | {"": []}
+        hits = pubmed.search_all(list(queries.values()), hits_per_search(settings))
+        hits[""] = []
         wanted = {edge: [*picked.get(edge, ()), *hits.get(text, ())] for edge, text in queries.items()}
         records = pubmed.records(pmid for pmids in wanted.values() for pmid in pmids)
         missing = [

@@ -1,6 +1,6 @@
 """Find abstracts for the edges."""
 
-from dataclasses import replace
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from kgqa_dagster.ids import digest
 from kgqa_dagster.literature.eutils import Eutils
 from kgqa_dagster.literature.library import locations
 from kgqa_dagster.literature.matcher import spellings
+from kgqa_dagster.literature.mentions import in_parts, shared_lexicon, synonyms
 from kgqa_dagster.literature.mentions import mentions as mentions_step
-from kgqa_dagster.literature.mentions import shared_lexicon, synonyms
 from kgqa_dagster.literature.picks import read_picks, write_picks
 from kgqa_dagster.literature.search import announce, search
 from kgqa_dagster.literature.sentences import full_text
@@ -50,7 +50,7 @@ def abstracts(
     """The best abstracts that mention both ends of an edge: one row per edge and abstract. Earlier picks are kept."""
     project, settings = work.project, need(work.project.literature, "literature")
     if work.dry and to_download(project, [location(project), *locations(project), *synonyms(project)]):
-        return _before_downloads(work)
+        return _before_downloads(work, len(primekg_edges) or sys.maxsize)
     picks = read_picks(project, work.partition)
     shortlist = Shortlist(primekg_edges, picks, settings)
     fate = np.full(len(primekg_edges), "no abstract", object)  # of each edge that is not chosen
@@ -62,8 +62,8 @@ def abstracts(
         work.unknown_rows = len(searched.unanswered) * settings.max_abstracts_per_edge
     else:
         texts = articles.scan()
-        for name in mentions.files:
-            shortlist.add(replace(mentions, files=[name]).read())
+        for part in in_parts(mentions):
+            shortlist.add(part)
     fate[shortlist.mentioned & (fate == "no abstract")], fate[shortlist.usable] = "no usable abstract", "over max_edges"
 
     pairs = shortlist.best().join(shortlist.edges.select("edge", *EDGE), on="edge", maintain_order="left")
@@ -82,13 +82,13 @@ def abstracts(
     return chosen
 
 
-def _before_downloads(work: Work) -> pl.DataFrame:
+def _before_downloads(work: Work, edges: int) -> pl.DataFrame:
     """A plan downloads nothing, so it takes every place to be filled."""
     settings = need(work.project.literature, "literature")
     rows = work.previous.read() if work.previous else pl.DataFrame(schema=PAIR)
-    work.unknown_rows = max(settings.max_edges * settings.max_abstracts_per_edge - len(rows), 1)
+    work.unknown_rows = max(min(edges, settings.max_edges) * settings.max_abstracts_per_edge - len(rows), 1)
     if _searches(work.project):
-        announce(work, min(settings.max_edges, settings.max_searches), settings.max_searches)
+        announce(work, min(edges, settings.max_edges, settings.max_searches), min(edges, settings.max_searches))
     return rows
 
 

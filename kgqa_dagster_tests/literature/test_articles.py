@@ -68,6 +68,7 @@ def test_every_format_gives_the_same_records(tmp_path, name, text, species, as_s
         ("search.xml", "<eSearchResult/>", "not PubMed records"),
         ("export.csv", "PMID,Title,Authors\n1,A,B\n", "has no abstracts"),
         ("unnamed.csv", "pmid,abstract\n,Text\n", "has no pmid"),
+        ("rounded.csv", "pmid,abstract\n1.23E+07,Text\n", "has no pmid, but `1.23E"),
         ("titles.nbib", "PMID- 1\nTI  - A\n", "no record with an abstract"),
     ],
     ids=lambda value: value[:12],
@@ -78,6 +79,12 @@ def test_a_bad_file_is_named_with_its_cause(folder, name, text, cause):
     with pytest.raises(KgqaError, match=cause) as error:
         make(folder, "articles")
     assert name in str(error.value)
+
+
+@pytest.mark.parametrize("pmid", ["12,345,678", "12.345.678", "https://pubmed.ncbi.nlm.nih.gov/12345678/"])
+def test_ids_and_dates_as_spreadsheets_write_them(tmp_path, pmid):
+    (tmp_path / "a.csv").write_text(f"pmid;abstract;date\n{pmid};Text;43904\n")
+    assert next(read_records(tmp_path / "a.csv")).select("pmid", "year").rows() == [("12345678", 2020)]
 
 
 EVENT = st.tuples(st.sampled_from("123"), st.sampled_from(["text", "second version", "no abstract", "delete"]))
@@ -133,6 +140,7 @@ def test_a_later_copy_does_not_undo_a_retraction(folder):
     assert pmids(make(folder)) == ["1001", "1002", "1003"]
 
 
+@pytest.mark.full
 def test_workers_give_the_same_rows_and_name_a_damaged_file(folder, monkeypatch):
     monkeypatch.setattr(cores, "SMALL_BYTES", 0)
     for number, article in enumerate(articles_of(folder)):
