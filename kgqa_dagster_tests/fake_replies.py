@@ -16,13 +16,15 @@ def simplest(schema, root, seed):
 
 
 def sentences(call):
-    return re.findall(r"^\[\d+\] (.*)$", call.text, flags=re.MULTILINE)
+    """Of the last numbered text, since worked examples come before it."""
+    return re.findall(r"^\[\d+\] (.*)$", call.text[call.text.rfind("\n[1] ") + 1 :], flags=re.MULTILINE)
 
 
 def classify(call):
     text = " ".join(sentences(call))
     return {
         "organism": "animal" if re.search(r"\b(mice|rats)\b", text) else "human",
+        "marker": max(text.split(), key=len, default="none"),
         "biomarker_class": "none" if "warehouse" in text else "predictive",
     }
 
@@ -42,12 +44,12 @@ def summarize_many(call):
 def write_qa(call):
     """Asks for a word of the last sentence that names both ends, or else of the last sentence."""
     found = sentences(call)
-    ends = re.findall(r"question about (.*) for a reader", call.text)[-1]
+    ends = re.findall(r"Your question on (.*):", call.text)[-1]
     names = [re.findall(r"[^(),]+", end.lower().replace("written as", "")) for end in ends.split(" and ", 1)]
     both = [all(any(name.strip() in text.lower() for name in end) for end in names) for text in found]
     number = max(range(len(found)), key=lambda i: (both[i], i))
     question = f"Which finding links {ends}?"
-    words = [word for word in re.findall(r"\b[a-z]{6,}\b", found[number]) if word not in question.lower()]
+    words = [word for word in re.findall(r"\b[a-z]{6,}\b", found[number]) if word not in f"{question.lower()} patients"]
     key_fact = max(words, key=lambda word: (not word.endswith("ed"), len(word)), default="unknown")
     return {"question": question, "answer": found[number], "key_fact": key_fact, "sentences": [number + 1]}
 

@@ -47,6 +47,12 @@ def test_a_conflict_is_recorded_and_goes_no_further(folder, server):
     assert folder.sql("SELECT id FROM dropped WHERE reason = 'abstracts conflict'") == conflicts
 
 
+def test_a_marker_that_the_abstract_lacks_is_no_biomarker(folder, server):
+    server.respond = lambda call: call.completion(marker="kgq1x copies")
+    folder.kgqa("run", "--select", "classified_abstracts")
+    assert folder.sql("SELECT y_name FROM classified_abstracts WHERE biomarker_class != 'none'") == [("KGQ1X",)]
+
+
 def test_a_gene_that_the_abstract_lacks_is_removed(folder, server):
     genes = {"up_genes": ["KGQ1X", "TP53", "WAS", "KGQ"]}
     server.respond = lambda call: call.completion(**genes) if call.name == "extract_entities" else None
@@ -134,7 +140,7 @@ def test_code_gates_come_before_the_critic_and_scores_stand_beside_guessing(fold
         if call.name == "answer_open" and "KGQ1X" in call.text:
             return call.completion(answer="I don't know.")
         if call.name == "judge_answer":
-            return call.completion(grade="good", same_as_key_fact="KGQ2X" in call.text)
+            return call.completion(grade="good", comparison="same" if "KGQ2X" in call.text else "different")
         return call.completion(answer="A") if call.name == "answer_options_only" else None
 
     server.respond = respond

@@ -12,7 +12,7 @@ from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import shuffled
 from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster.llm.replies import Failure
-from kgqa_dagster.stages.classify import CLASSIFY
+from kgqa_dagster.stages.classify import CLASSIFY, checked_class
 from kgqa_dagster.stages.columns import passage
 from kgqa_dagster.step import Row
 
@@ -80,7 +80,7 @@ def calibrate(caller: Caller, path: Path, model: str | None, count: int, seed: i
     rows = [every[name] for name in shuffled(every, str(seed))[:count]]
     replies = caller.ask(CLASSIFY, [*map(passage, rows)], model)
     marks = [
-        (row["label"], reply.biomarker_class)
+        (row["label"], checked_class(row, reply))
         for row, reply in zip(rows, replies, strict=True)
         if not isinstance(reply, Failure)
     ]

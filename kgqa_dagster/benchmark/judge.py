@@ -1,5 +1,7 @@
 """Mark each answer right, wrong or unscored."""
 
+from typing import Literal
+
 import polars as pl
 
 from kgqa_dagster.benchmark.answers import ANSWER, ANSWERED, WRONG_STATUSES
@@ -14,8 +16,11 @@ VARIABLES = ("question", "answer", "key_fact", "response")
 
 
 class Verdict(Reply):
-    candidate_says: str
-    same_as_key_fact: bool
+    """The phrases are not kept. With the two side by side, even a small model sees that they differ."""
+
+    expected: str
+    candidate_gives: str
+    comparison: Literal["same", "different"]
     grade: Grade
 
 
@@ -52,7 +57,7 @@ def verdicts(work: Work, model_answers: pl.DataFrame, qa_dataset: pl.DataFrame, 
         if isinstance(reply, Failure):
             row["status"] = f"no verdict: {reply.reason}"
         else:
-            row |= {"grade": reply.grade, "correct": reply.same_as_key_fact and reply.grade in at_least("good")}
+            row |= {"grade": reply.grade, "correct": reply.comparison == "same" and reply.grade in at_least("good")}
     return rows
 
 

@@ -9,10 +9,10 @@ from kgqa_dagster.benchmark.guessing import OPTIONS, hit_rates, line_ups
 from kgqa_dagster.ids import digest, shuffled
 from kgqa_dagster.stages.words import stems
 
-CHANCE = 1 / OPTIONS
+AIM = 0.22  # a little under chance, to make up for the items on which a guess cannot be held to it
+WORST = 0.5  # a tie with one other option
 MAX_WRONG = 10
 ROUNDS = 12
-TOLERANCE = 0.13
 Rates = tuple[float, ...]
 
 
@@ -49,11 +49,11 @@ def choose(qa_id: str, question: str, right: str, wrong: Sequence[str]) -> list[
     """Four options in their order, or None if the right one stands out.
 
     Always hiding the right option would be a clue too. So the line-up is drawn from a mix in which each way of
-    guessing hits one time in four. An item is given up if a guess would do clearly better with every mix.
+    guessing hits about one time in four. An item is given up if a guess would still hit more than half of the time.
     """
     rates = list(map(tuple, hit_rates(question, right, wrong).tolist()))
-    mix, excess = _mix(tuple(sorted(set(rates))))
-    if excess > TOLERANCE:
+    mix, best_guess = _mix(tuple(sorted(set(rates))))
+    if best_guess > WORST + 0.01:
         return None
     wanted = mix[int(draw(qa_id, "mix") * len(mix))]
     fitting = [chosen for chosen, rate in zip(line_ups(len(wrong)).tolist(), rates, strict=True) if rate == wanted]
@@ -65,11 +65,11 @@ def choose(qa_id: str, question: str, right: str, wrong: Sequence[str]) -> list[
 
 @lru_cache(maxsize=50_000)
 def _mix(possible: tuple[Rates, ...]) -> tuple[list[Rates], float]:
-    """Outcomes whose mean is as near to chance as can be, and how far above it the best guess still is."""
-    excess = np.array(possible) - CHANCE
+    """Outcomes whose mean is as near to the aim as can be, and how often the best guess hits among them."""
+    excess = np.array(possible) - AIM
     total, mix = np.zeros(excess.shape[1]), []
     for _ in range(ROUNDS):
         best = ((total + excess) ** 2).sum(axis=1).argmin()
         total += excess[best]
         mix.append(possible[best])
-    return mix, total.max() / ROUNDS
+    return mix, AIM + total.max() / ROUNDS

@@ -25,7 +25,7 @@ class Dialect:
         return Dialect(
             model.structured or structured,
             "max_completion_tokens" if openai else "max_tokens",
-            # Every prompt starts with its own row's text, so a cache write would be paid for and never read.
+            # Prompts share too short a start to be cached, so a cache write would be paid for and never read.
             rates.written > rates.input and str(model.model).startswith("gpt"),
         )
 

@@ -51,7 +51,7 @@ def ends(row: Row) -> Row:
 
 
 def passage(row: Row) -> Row:
-    """Prompts start with the passage, so that a local server reads it once for all of them."""
+    """A local server reads the passage once for all the prompts that start with it."""
     return {"passage": numbered(row.get("sources") or [row]), **ends(row)}
 
 

@@ -13,10 +13,12 @@ from kgqa_dagster.store import Table
 
 
 class Pair(Reply):
+    """In this order, each field is drawn from the one before, which keeps a small model to the text."""
+
+    sentences: list[int] = Field(json_schema_extra={"minItems": 1, "items": {"type": "integer", "minimum": 1}})
+    answer: str
     question: str
     key_fact: str
-    answer: str
-    sentences: list[int] = Field(json_schema_extra={"minItems": 1, "items": {"type": "integer", "minimum": 1}})
 
 
 WRITE_QA = Task("write_qa", Pair, "writer", {**PASSAGE_EXAMPLE, **FEATURES_EXAMPLE, "summary": "A summary."})

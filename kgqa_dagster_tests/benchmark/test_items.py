@@ -21,8 +21,9 @@ PAIR = {
 }
 
 
-def test_guessing_falls_to_chance_and_most_items_are_kept():
-    rates = measure(0.5)
+@pytest.mark.parametrize("surplus", [0.5, 0.35])
+def test_guessing_falls_to_chance_and_most_items_are_kept(surplus):
+    rates = measure(surplus)
     assert rates["before"]["longest_option"] == rates["before"]["most_overlap"] == 1
     assert rates["after"]["kept"] >= 0.7
     assert [rates["after"][name] for name in GUESSES] == pytest.approx([0.25] * 3, abs=0.05)
