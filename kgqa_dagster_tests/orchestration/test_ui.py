@@ -16,7 +16,7 @@ from kgqa_dagster_tests.projects import Folder
 
 pytestmark = pytest.mark.full
 JOBS = "/locations/kgqa_dagster.definitions/jobs"
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
+LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
 
 
 @pytest.fixture
@@ -25,16 +25,16 @@ def page():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_BROWSER)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=LOOPBACK_ONLY)
         page = browser.new_page(viewport={"width": 1500, "height": 950})
         page.set_default_timeout(90_000)
         page.elsewhere = []
 
-        def stop(route):
-            page.elsewhere.append(route.request.url)
-            route.abort()
+        def note(request):
+            if urlsplit(request.url).hostname not in ("127.0.0.1", None):
+                page.elsewhere.append(request.url)
 
-        page.route(lambda url: urlsplit(url).hostname != "127.0.0.1", stop)
+        page.on("request", note)
         yield page
         browser.close()
 
