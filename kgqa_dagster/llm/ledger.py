@@ -15,6 +15,9 @@ from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.files import lock
 
 FORMAT = 1
+FILE = "ledger.sqlite"
+# The timeout frees the lock of a machine that vanished without closing its connection.
+_LOCK = "SET LOCAL idle_in_transaction_session_timeout = '5min'; LOCK TABLE kgqa_format IN EXCLUSIVE MODE"
 _tables = sa.MetaData()
 
 
@@ -63,7 +66,8 @@ class Ledger:
         self.folder = folder
         self._turn = threading.Lock()
         self._sqlite = sa.make_url(url).get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(url, max_overflow=-1, connect_args={"timeout": 600} if self._sqlite else {})
+        options: dict[str, Any] = {"connect_args": {"timeout": 600}} if self._sqlite else {"pool_pre_ping": True}
+        self.engine = sa.create_engine(url, max_overflow=-1, **options)
         if self._sqlite:
             sa.event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=NORMAL"))
         with lock(folder / "locks" / "ledger.lock"), self.engine.begin() as db:
@@ -74,6 +78,8 @@ class Ledger:
             if version is None:
                 _tables.create_all(db)
                 db.execute(stamp.insert().values(version=FORMAT))
+                if not self._sqlite and (folder / FILE).exists():
+                    _copy(Ledger(_local_url(folder), folder), db)
             elif version > FORMAT:
                 raise KgqaError(f"The ledger has format {version}, from a later release. Upgrade kgqa-dagster.")
 
@@ -81,7 +87,7 @@ class Ledger:
     def exclusive(self) -> Iterator[sa.Connection]:
         """A transaction that no other writer overlaps, in any process or on any machine."""
         with self._turn, self.engine.begin() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE" if self._sqlite else "LOCK TABLE kgqa_format IN EXCLUSIVE MODE")
+            db.exec_driver_sql("BEGIN IMMEDIATE" if self._sqlite else _LOCK)
             yield db
 
     def spending(self) -> list[dict[str, Any]]:
@@ -90,6 +96,19 @@ class Ledger:
 
     def spent(self) -> float:
         return sum(row["cost_usd"] for row in self.spending())
+
+
+def _local_url(folder: Path) -> sa.URL:
+    return sa.URL.create("sqlite", database=str(folder / FILE))
+
+
+def _copy(source: Ledger, db: sa.Connection) -> None:
+    """A project that moves to several machines keeps its replies, its spending and its open batches."""
+    with source.engine.connect() as old:
+        for table in (replies, spending, claims, owners):
+            for rows in old.execute(table.select()).mappings().partitions(2000):
+                db.execute(table.insert(), [dict(row) for row in rows])
+    source.engine.dispose()
 
 
 def lookup(db: sa.Connection, keys: Sequence[str], token_limit: int) -> dict[str, sa.Row[Any]]:
@@ -107,11 +126,16 @@ def charge(db: sa.Connection, account: dict[str, str], **amounts: float) -> None
 
 
 def open_ledger(project: Project) -> Ledger:
-    url: str | sa.URL = sa.URL.create("sqlite", database=str(project.state / "ledger.sqlite"))
+    url: str | sa.URL = _local_url(project.state)
     if project.ledger_url_env and not (url := os.environ.get(project.ledger_url_env, "")):
         raise KgqaError(f"Put the ledger's database URL in the environment variable {project.ledger_url_env}.")
     try:
         return _open(url, project.state)
+    except ImportError as error:
+        raise KgqaError(
+            f"The ledger's URL needs the driver {error.name}. Install the `cluster` extra, and begin the URL with "
+            "postgresql+psycopg2://"
+        ) from None
     except (sa.exc.DBAPIError, sa.exc.ArgumentError) as error:
         cause = getattr(error, "orig", "its URL is not valid")
         raise KgqaError(f"Cannot open the ledger ({project.ledger_url_env or url}): {cause}") from None

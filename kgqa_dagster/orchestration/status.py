@@ -69,11 +69,11 @@ def status_sensor(root: Path, loaded: Mapping[str, list[str]]) -> dg.SensorDefin
 def _spending(pipeline: Pipeline) -> dict[str, Any]:
     spent = spending_table(pipeline.project)
     by = ["asset", "prompt", "prompt_version", "model"]
-    rows = spent.drop("relation").group_by(by).agg(pl.all().sum()).sort(by)
+    rows = spent.drop("relation").group_by(by).agg(pl.all().sum()).sort(by).to_dicts()
     return {
         "spent_usd": float(spent["cost_usd"].sum()),
         "budget_usd": float(pipeline.project.budget_usd),
-        "spending": grid(rows.select("cost_usd", pl.exclude("cost_usd")).to_dicts()),
+        "spending": grid([{"cost": f"${row.pop('cost_usd'):,.6f}"} | row for row in rows]),
     }
 
 

@@ -1,5 +1,8 @@
 """Workers on Celery, with real Redis and PostgreSQL."""
 
+import shutil
+import time
+
 import pytest
 
 from kgqa_dagster_tests.deployment import Deployment, cluster_services, kill, use_cluster, wait_for, worker
@@ -55,3 +58,25 @@ def test_a_postgresql_ledger_holds_the_budget_and_sends_each_request_once(tmp_pa
     assert 0 < folders[0].sql("SELECT sum(cost_usd) FROM spending")[0][0] <= 0.5
     assert run_both(50) == [0, 0]
     assert server.counts() == {"classify": 40}
+
+
+def test_a_project_that_moves_to_postgresql_keeps_its_replies_and_spending(folder, server, services):
+    folder.kgqa("run", "--select", "entities")
+    spent = folder.sql("FROM spending")
+    assert server.counts()
+    folder.configure(ledger_url_env="KGQA_LEDGER_URL")
+    shutil.rmtree(folder.root / "data")
+    folder.kgqa("run", "--select", "entities")
+    assert not server.calls
+    assert folder.sql("FROM spending") == spent
+
+
+def test_runs_on_a_postgresql_ledger_share_a_rate_limit(tmp_path, server, services):
+    relations, times = ["indication", "drug_protein"], []
+    folder = Folder(tmp_path / "project", server.url, edges=15, relations=relations)
+    folder.configure(ledger_url_env="KGQA_LEDGER_URL", models={"main": {"requests_per_minute": 300}})
+    server.respond = lambda call: times.append(time.monotonic())
+    runs = [folder.start("run", "--select", "classified_abstracts", "--relation", one) for one in relations]
+    assert [run.wait(120) for run in runs] == [0, 0]
+    assert len(times) == 30
+    assert times[-1] - times[0] > 5

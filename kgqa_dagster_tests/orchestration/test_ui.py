@@ -69,7 +69,7 @@ def test_materialize_edit_a_prompt_and_refresh(tmp_path, server, page):
         wait_for(lambda: stale(ui, "model_answers") == ["drug_protein", "off-label use"], pause=1)
         assert stale(ui, "qa_dataset") == []
         see("/assets/stale_partitions", "prompt answer_open changed")
-        see("/locations/kgqa_dagster.definitions/asset-groups/benchmark", "Asset checks")
+        see("/locations/kgqa_dagster.definitions/asset-groups/benchmark", "Passed")
 
         server.respond = lambda call: call.completion(answer="It is not known.") if call.name == "answer_open" else None
         page.goto(f"{ui.url}{JOBS}/refresh/playground")
