@@ -72,7 +72,8 @@ def _requests(
             # As a tag and not as `partition_key`, a relation need not be known to the loaded definitions:
             # the run's own process reads kgqa.yaml again.
             tags |= {PARTITION: target} if target else {}
-            requests.append(dg.RunRequest(tags=tags, asset_selection=[dg.AssetKey(asset) for asset, _ in own]))
+            key = None if edits_only else tags[TARGET]  # a schedule needs one; a sensor would never repeat it
+            requests.append(dg.RunRequest(key, tags=tags, asset_selection=[dg.AssetKey(asset) for asset, _ in own]))
     return requests or dg.SkipReason(" ".join(dict.fromkeys(skipped)) or "Everything is up to date.")
 
 
