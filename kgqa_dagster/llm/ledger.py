@@ -79,7 +79,7 @@ class Ledger:
                 _tables.create_all(db)
                 db.execute(stamp.insert().values(version=FORMAT))
                 if not self._sqlite and (folder / FILE).exists():
-                    _copy(Ledger(_local_url(folder), folder), db)
+                    _copy(sa.create_engine(_local_url(folder)), db)
             elif version > FORMAT:
                 raise KgqaError(f"The ledger has format {version}, from a later release. Upgrade kgqa-dagster.")
 
@@ -102,13 +102,13 @@ def _local_url(folder: Path) -> sa.URL:
     return sa.URL.create("sqlite", database=str(folder / FILE))
 
 
-def _copy(source: Ledger, db: sa.Connection) -> None:
+def _copy(source: sa.Engine, db: sa.Connection) -> None:
     """A project that moves to several machines keeps its replies, its spending and its open batches."""
-    with source.engine.connect() as old:
+    with source.connect() as old:
         for table in (replies, spending, claims, owners):
             for rows in old.execute(table.select()).mappings().partitions(2000):
                 db.execute(table.insert(), [dict(row) for row in rows])
-    source.engine.dispose()
+    source.dispose()
 
 
 def lookup(db: sa.Connection, keys: Sequence[str], token_limit: int) -> dict[str, sa.Row[Any]]:

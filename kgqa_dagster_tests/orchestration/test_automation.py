@@ -13,7 +13,6 @@ from kgqa_dagster.orchestration.home import open_instance
 from kgqa_dagster.orchestration.recovery import alive, recover
 from kgqa_dagster.orchestration.runner import QUIET
 from kgqa_dagster.orchestration.steps import STEPS
-from kgqa_dagster_tests.eutils_server import article_xml
 from kgqa_dagster_tests.literature.steps import write_xml
 from kgqa_dagster_tests.model_server import ModelServer, error
 from kgqa_dagster_tests.projects import Folder, write_inputs
@@ -97,13 +96,13 @@ def test_the_definitions_load_with_spending_automation_stopped(daemon):
 
 
 def test_a_tick_pays_only_for_a_new_file_and_then_launches_nothing(daemon, folder, server):
-    write_xml(folder.root / "pubmed/pubmed26n0001.xml.gz", [article_xml(8, "Unrelated", "Nothing was found.")])
+    write_xml(folder.root / "pubmed/pubmed26n0001.xml.gz", [{"pmid": 8, "abstract": "Nothing was found."}])
     folder.configure(graph={"relations": RELATIONS}, literature={"paths": ["abstracts.jsonl", "pubmed"]})
     assert daemon.carry_out(daemon.schedule()) == [True, True]
     assert daemon.schedule().skip_message == "Everything is up to date."
     server.counts()
     text = "Patients gave blood. High KGQ0X predicted a relapse on babebibonib."
-    write_xml(folder.root / "pubmed/pubmed26n0002.xml.gz", [article_xml(9, "A new study", text)])
+    write_xml(folder.root / "pubmed/pubmed26n0002.xml.gz", [{"pmid": 9, "title": "A new study", "abstract": text}])
     assert daemon.carry_out(daemon.schedule()) == [True, True]
     assert all("A new study" in call.text for call in server.calls if call.name in ("classify", "summarize"))
     assert not [call for call in server.calls if "KGQ10000" in call.text]  # the other relation's genes
