@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 from isal import igzip, isal_zlib
 
@@ -101,8 +102,10 @@ def read_batches(path: Path, required: Sequence[str] = (), optional: Sequence[st
     read = _sheet if kind in SPREADSHEETS else _READERS.get(kind, _delimited)
     with reading(path):
         for rows in read(path, columns):
-            absent = (pl.Series(name, dtype=pl.String).extend_constant(None, len(rows)) for name in columns.wanted)
-            rows = rows.with_columns(column for column in absent if column.name not in rows.columns)
+            absent = [name for name in columns.wanted if name not in rows.columns]
+            rows = rows.with_columns(
+                pl.Series(name, dtype=pl.String).extend_constant(None, len(rows)) for name in absent
+            )
             yield rows.select(columns.wanted) if columns.wanted else rows
 
 
@@ -177,7 +180,7 @@ def _blocks(block: bytes, file: IO[bytes], old_mac: bool = False) -> Iterator[by
         return
     pieces = [block, file.read(BLOCK_BYTES)]
     while True:
-        quotes, room = sum(piece.count(b'"') for piece in pieces if b'"' in piece), BLOCK_BYTES
+        quotes, room = sum(map(_quotes, pieces)), BLOCK_BYTES
         while line := file.readline(BLOCK_BYTES):
             if len(line) == BLOCK_BYTES:
                 raise csv.Error(f"a row is longer than {BLOCK_BYTES >> 20} MB")
@@ -188,6 +191,11 @@ def _blocks(block: bytes, file: IO[bytes], old_mac: bool = False) -> Iterator[by
         yield b"".join(pieces)
         if not (pieces := [file.read(BLOCK_BYTES)])[0]:
             return
+
+
+def _quotes(piece: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord('"'))) if b'"' in piece else 0
 
 
 def _cells(block: bytes, separator: str, width: int, positions: list[int]) -> pl.DataFrame:

@@ -1,14 +1,18 @@
 """Reads the graph file once, for all relations."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy import ndarray as Array
 
 from kgqa_dagster.config import Project, need
 from kgqa_dagster.config.section import is_url
 from kgqa_dagster.download import fetch, local_path, on_disk, shown
 from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.graph.hash_index import Index
 from kgqa_dagster.step import Work, step
 from kgqa_dagster.store import DROPPED, Parts, Table
 from kgqa_dagster.tables import read_batches, tidy
@@ -19,6 +23,8 @@ COLUMNS = {"relation": pl.String, "display_relation": pl.String, **ENDS}
 REQUIRED = ["relation", "x_name", "x_type", "y_name", "y_type"]
 LABEL = ("relation", "display_relation")
 IDENTITY = ("type", "source", "id")
+NODE_BITS = 24
+MAX_NODES, MAX_LABELS = 2**NODE_BITS, 30_000
 
 
 def location(project: Project) -> str:
@@ -40,73 +46,105 @@ def primekg(work: Work) -> Parts:
     if work.dry and not local_path(work.project, source).exists():
         work.notes.append(f"will download {shown(source)}")
     else:
-        relations = read_graph(fetch(work.project, source, work.report))
+        relations = _ahead(read_graph(fetch(work.project, source, work.report)))
     return Parts([work.store.write("primekg", "", rows, nothing).paths[0] for rows in relations])
 
 
 def read_graph(path: Path) -> Iterator[pl.DataFrame]:
     """One frame a relation. Millions of rows name few nodes, so rows are held as numbers and only nodes are cleaned."""
-    hashes, labels, nodes = _hashed(path)
-    labels = tidy(labels).with_columns(pl.col("relation").str.to_lowercase())
-    nodes = tidy(nodes).with_columns(
+    seen_labels, seen_nodes, batches = _Seen(LABEL), _Seen(NODE), []
+    for batch in _ahead(read_batches(path, REQUIRED, [name for name in COLUMNS if name not in REQUIRED])):
+        x, y = (seen_nodes.numbers(batch[[f"{end}_{part}" for part in NODE]]) for end in "xy")
+        batches.append((seen_labels.numbers(batch[list(LABEL)]), x, y))
+    labels = tidy(seen_labels.frame()).with_columns(pl.col("relation").str.to_lowercase())
+    nodes = tidy(seen_nodes.frame()).with_columns(
         pl.col("type").str.to_lowercase(),
         pl.col("source").min().over(pl.col("source").str.to_lowercase()).fill_null(""),
         pl.col("id").fill_null(pl.col("name")),
     )
     nodes = nodes.drop_nulls().with_columns(pl.col("name").min().over(IDENTITY))
-    labels, label_number = _numbered(labels.drop_nulls("relation"), LABEL)
-    nodes, node_number = _numbered(nodes, NODE)
-    rows = hashes.select(label_number(pl.col("label")), node_number(pl.col("x")), node_number(pl.col("y")))
-    del hashes
-    filled = pl.all().is_not_null()
-    if (broken := rows.select(pl.arg_where(pl.any_horizontal(filled) & ~pl.all_horizontal(filled))).to_series()).len():
-        raise KgqaError(f"{path}: row {broken[0] + 1:,} under the header lacks one of {', '.join(REQUIRED)}.")
-    low, high = pl.min_horizontal("x", "y").cast(pl.UInt64), pl.max_horizontal("x", "y").cast(pl.UInt64)
-    rows = rows.drop_nulls().select("label", ends=low * 2**32 + high)
-    names = labels["relation"]
+    labels, label_place = seen_labels.in_order(labels.drop_nulls("relation"))
+    nodes, node_place = seen_nodes.in_order(nodes)
+    if len(labels) > MAX_LABELS or len(nodes) > MAX_NODES:
+        raise KgqaError(f"{path} has more than {MAX_LABELS:,} relations and labels, or {MAX_NODES:,} nodes.")
+    keys = _edge_keys(path, ((label_place.take(n), node_place.take(x), node_place.take(y)) for n, x, y in batches))
+    del batches
+    starts, names = np.searchsorted(keys, np.arange(len(labels) + 1) * MAX_NODES**2), labels["relation"]
     relations = names.filter(names != "relation").unique(maintain_order=True)  # a repeated header is no relation
     if relations.is_empty():
         raise KgqaError(f"{path} has no edges.")
     for relation in relations:
         pieces = []
         for label in (names == relation).arg_true():
-            ends = rows.filter(label=label)["ends"].sort().unique(maintain_order=True)
-            x, y = nodes[ends // 2**32].rename(lambda part: f"x_{part}"), nodes[ends % 2**32].rename(lambda p: f"y_{p}")
-            pieces.append(labels[[label]].join(x.hstack(y), how="cross", maintain_order="right"))
+            edges = keys[starts[label] : starts[label + 1]]
+            x, y = (nodes[(edges >> shift & MAX_NODES - 1).astype(np.uint32)] for shift in (NODE_BITS, 0))
+            ends = (column.alias(name) for name, column in zip(ENDS, [*x, *y], strict=True))
+            pieces.append(pl.DataFrame([*(column.new_from_index(label, len(edges)) for column in labels), *ends]))
         yield pl.concat(pieces)
 
 
-def _hashed(path: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The hashes of each row's label and nodes, and the distinct labels and nodes, each with its `hash` as text."""
-    hashes, labels, nodes = [], [], []
-    known = pl.Series("hash", dtype=pl.UInt64)
-    for batch in read_batches(path, REQUIRED, [name for name in COLUMNS if name not in REQUIRED]):
-        x, y = (batch.select(pl.col(f"{end}_{part}").alias(part) for part in NODE) for end in "xy")
-        label, x, y = (piece.with_columns(hash=piece.hash_rows()) for piece in (batch.select(LABEL), x, y))
-        hashes.append(pl.DataFrame({"label": label["hash"], "x": x["hash"], "y": y["hash"]}))
-        labels += _copied(label)
-        for end in (x, y):
-            new = end.filter(~pl.col("hash").is_in(known.implode()))
-            known = pl.concat([known, new["hash"].unique()])
-            nodes += _copied(new)
-    label_rows, node_rows = (
-        pl.DataFrame(rows, dict.fromkeys([*names, "hash"], pl.String), orient="row")
-        for rows, names in ((list(dict.fromkeys(labels)), LABEL), (nodes, NODE))
-    )
-    return pl.concat(hashes), label_rows, node_rows
+def _ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The next frame is made while this one is used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
-def _copied(rows: pl.DataFrame) -> list[tuple[str | None, ...]]:
-    """The distinct rows as Python values: a frame would keep its whole batch's text in memory."""
-    return rows.filter(pl.col("hash").is_first_distinct()).cast({"hash": pl.String}).rows()
+def _edge_keys(path: Path, batches: Iterable[tuple[Array, Array, Array]]) -> Array:
+    """The distinct edges in order, each as its label, its lower node and its higher node in one number."""
+    found, before = [], 0
+    for label, x, y in batches:
+        low, high = np.minimum(x, y), np.maximum(x, y)
+        whole = np.minimum(label, low) >= 0
+        if len(broken := np.flatnonzero(~whole & (np.maximum(label, high) >= 0))):
+            row = before + broken[0] + 1
+            raise KgqaError(f"{path}: row {row:,} under the header lacks one of {', '.join(REQUIRED)}.")
+        found.append(((label << NODE_BITS | low) << NODE_BITS | high)[whole])
+        before += len(label)
+    keys = np.concatenate(found)
+    keys.sort()
+    first = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=first[1:])
+    return keys.compress(first)
 
 
-def _numbered(rows: pl.DataFrame, columns: Sequence[str]) -> tuple[pl.DataFrame, Callable[[pl.Expr], pl.Expr]]:
-    """The distinct rows in order, and what turns a hash into the number of its row."""
-    distinct = rows.select(columns).unique().sort(columns)
-    numbered = rows.join(distinct.with_row_index(), on=columns, nulls_equal=True)
-    hashes, numbers = numbered["hash"].cast(pl.UInt64), numbered["index"]
-    return distinct, lambda column: column.replace_strict(hashes, numbers, default=None, return_dtype=pl.UInt32)
+class _Seen:
+    """Numbers distinct rows as they first appear. They are kept as Python values, as a frame would keep its batch."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns, self.rows = columns, list[tuple[str | None, ...]]()
+        self.hashes, self.by_hash = np.empty(0, np.uint64), np.empty(0, np.int32)
+        self.index = Index(self.hashes)
+
+    def numbers(self, rows: pl.DataFrame) -> Array:
+        hashes = rows.hash_rows().to_numpy()
+        found, places = self.index.find(hashes)
+        if len(found) == len(hashes):
+            return self.by_hash.take(places)
+        numbers = np.full(len(hashes), -1, np.int32)
+        numbers[found] = self.by_hash.take(places)
+        unknown = np.flatnonzero(numbers < 0)
+        new, first, which = np.unique(hashes[unknown], return_index=True, return_inverse=True)
+        numbers[unknown], at = len(self.rows) + which, np.searchsorted(self.hashes, new)
+        self.by_hash = np.insert(self.by_hash, at, len(self.rows) + np.arange(len(new)))
+        self.hashes = np.insert(self.hashes, at, new)
+        self.index = Index(self.hashes)
+        self.rows += rows[unknown[first]].rows()
+        return numbers
+
+    def frame(self) -> pl.DataFrame:
+        rows = pl.DataFrame(self.rows, dict.fromkeys(self.columns, pl.String), orient="row")
+        return rows.with_columns(number=pl.int_range(pl.len()).cast(pl.String))
+
+    def in_order(self, cleaned: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
+        """The distinct rows of the cleaned frame in order, and for each number its place among them, or -1."""
+        cleaned = cleaned.sort(self.columns)
+        first = cleaned.select(pl.struct(*self.columns).is_first_distinct()).to_series()
+        places = np.full(len(self.rows), -1)
+        places[cleaned["number"].cast(pl.Int64).to_numpy()] = first.cum_sum().to_numpy() - 1
+        return cleaned.filter(first).drop("number"), places
 
 
 def node_key(end: str = "") -> pl.Expr:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy import ndarray as Array
 
-from kgqa_dagster.literature.tokens import BREAK, CLOSE, COMMA, DOT, OPEN, UPPER, Index, Tokens, spread
+from kgqa_dagster.graph.hash_index import Index
+from kgqa_dagster.literature.tokens import BREAK, CLOSE, COMMA, DOT, OPEN, UPPER, Tokens, spread
 
 MAX_TOKENS = 4
 _ROW = np.uint64(0xD6E8FEB86659FD93)

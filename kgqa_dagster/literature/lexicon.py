@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from numpy import ndarray as Array
 
+from kgqa_dagster.graph.hash_index import Index
 from kgqa_dagster.graph.names import OWN, SYNONYM, VARIANT, names_of
 from kgqa_dagster.graph.primekg import node_key
 from kgqa_dagster.literature import words
-from kgqa_dagster.literature.tokens import COMMA, DIGIT, GREEK, SPACE, Index, Tokens, blocks, hashes_of, powers
+from kgqa_dagster.literature.tokens import COMMA, DIGIT, GREEK, SPACE, Tokens, blocks, hashes_of, powers
 from kgqa_dagster.literature.variants import with_variants
 
 MAX_BEARERS = 12  # a name that more things have says nothing

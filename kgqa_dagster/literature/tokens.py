@@ -12,6 +12,8 @@ from functools import cache
 import numpy as np
 from numpy import ndarray as Array
 
+from kgqa_dagster.graph.hash_index import Index
+
 BLOCK_CHARACTERS = 1 << 19  # so that a block's arrays stay in the processor's cache
 MAX_CHARACTERS = 100_000  # of one text: the rest is not searched
 _BASE = 0x9E3779B97F4A7C15
@@ -34,38 +36,6 @@ def _flag(byte: int) -> int:
 
 FLAGS = bytes(map(_flag, range(256)))
 _KINDS = bytes(3 if byte >= 128 else 2 if chr(byte).isdigit() else chr(byte).isalpha() for byte in range(256))
-
-
-class Index:
-    """Finds hashes among many, with about one look into memory for each."""
-
-    def __init__(self, sorted_keys: Array) -> None:
-        bits = len(sorted_keys).bit_length() + 1
-        self.shift = np.uint64(64 - bits)
-        self.keys = np.append(sorted_keys, np.uint64(2**64 - 1))
-        counts = np.bincount((sorted_keys >> self.shift).astype(np.intp), minlength=1 << bits)
-        self.first = (np.cumsum(counts) - counts).astype(np.int32)
-        self.sieve_shift = np.uint64(64 - min(bits + 5, 22))
-        self.sieve = np.zeros(1 << 64 - int(self.sieve_shift), bool)
-        self.sieve[sorted_keys >> self.sieve_shift] = True
-
-    def find_rare(self, keys: Array) -> tuple[Array, Array]:
-        """As `find`, but quicker when most of the keys are not here."""
-        maybe = np.flatnonzero(self.sieve.take((keys >> self.sieve_shift).view(np.int64)))
-        found, places = self.find(keys.take(maybe))
-        return maybe.take(found), places
-
-    def find(self, keys: Array) -> tuple[Array, Array]:
-        """Which of the keys are here, and the first place of each."""
-        places = self.first.take((keys >> self.shift).view(np.int64))
-        there = self.keys.take(places)
-        behind = np.flatnonzero(there < keys)
-        while behind.size:
-            places[behind] += 1
-            there[behind] = further = self.keys.take(places[behind])
-            behind = behind[further < keys[behind]]
-        found = np.flatnonzero(there == keys)
-        return found, places[found]
 
 
 @dataclass
