@@ -47,8 +47,7 @@ def run(
         raise KgqaError(f"--synonyms needs augmentation.sources.{name}.synonyms in kgqa.yaml. See docs/augment.md.")
     inputs = [Path(path) for one in sources.values() for path in (one.table, one.records, one.matches) if path]
     results.check_targets([path for path in (out, synonyms) if path], inputs)
-    progress = (lambda _: None) if settings.feedback == "person" and not no_ask else lambda text: say(text, err=True)
-    caller = Caller(project, "augmented_rows", name, report=progress)
+    caller = Caller(project, "augmented_rows", name, report=lambda text: say(text, err=True))
     result = augment.augment(project, name, caller, None if no_ask else _ask, forget)
     results.write_csv(results.wide_table(result), out)
     say("\n".join([*result.summary(), f"Wrote {out}"]))

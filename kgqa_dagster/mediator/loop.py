@@ -66,7 +66,8 @@ class Loop:
                 size = min(max(FIRST_BATCH, len(self.lessons) // 16), self.feedback.max_batch)
                 self._round(waiting[done : done + size], attempt)
                 done += size
-                self.report(f"try {attempt + 1}: {min(done, len(waiting)):,} of {len(waiting):,} rows")
+                if self.settings.feedback != "person":
+                    self.report(f"try {attempt + 1}: {min(done, len(waiting)):,} of {len(waiting):,} rows")
             waiting = [finding for finding in waiting if finding.status == NOT_FOUND]
         rest = [] if self.dry else [finding for finding in findings.values() if not finding.status]
         for done, finding in enumerate(rest, 1):

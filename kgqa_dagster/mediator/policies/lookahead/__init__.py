@@ -70,7 +70,7 @@ class Lookahead(Policy):
     def __init__(self, table: Records, length: int) -> None:
         super().__init__(table, length)
         self.seen, self.clues = Seen(), TermClues(table)
-        self.presence = Logistic(self.clues.prior, firmness=3)
+        self.presence = Logistic(self.clues.prior, firmness=3, caution=self.clues.caution)
         self.strength = Linear([0.0] * len(self.clues.prior), firmness=10)
         self.identity = Choice(record_clues.prior(len(table.columns)), firmness=0.3)
         self.histories: dict[str, History] = {}
@@ -182,7 +182,7 @@ class Lookahead(Policy):
             "exhausted": sorted(self.seen.exhausted),
             "novelty": self.seen.novelty,
             "tallies": self.clues.tallies,
-            "models": [(model.weights, model.evidence) for model in models],
+            "models": [(model.weights, model.evidence, model.steps) for model in models],
             "histories": {row: asdict(history) for row, history in self.histories.items()},
         }
 
@@ -192,7 +192,7 @@ class Lookahead(Policy):
         self.seen.exhausted, self.seen.novelty = set(state["exhausted"]), state["novelty"]
         self.clues.tallies = state["tallies"]
         for model, saved in zip((self.presence, self.strength, self.identity), state["models"], strict=True):
-            model.weights, model.evidence = map(np.array, saved)
+            model.weights, model.evidence, model.steps = np.array(saved[0]), np.array(saved[1]), saved[2]
         for row, saved in state["histories"].items():
             tried = [(words, rank) for words, rank in saved["tried"]]
             self.histories[row] = History(tried, saved["matched"], saved["rejected"])

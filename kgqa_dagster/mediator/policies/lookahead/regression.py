@@ -10,14 +10,19 @@ def sigmoid(x: np.ndarray) -> np.ndarray:
 
 
 class Regression:
-    def __init__(self, prior: list[float], firmness: float) -> None:
+    """`firmness` holds the weights back at every step. `caution` adds to it at first, and wears off."""
+
+    def __init__(self, prior: list[float], firmness: float, caution: np.ndarray | float = 0) -> None:
         self.weights = np.array(prior, dtype=float)
-        self._floor = firmness * np.eye(len(prior))
-        self.evidence = np.zeros_like(self._floor)
+        self.evidence = np.zeros((len(prior), len(prior)))
+        self.steps = 0
+        self._firmness, self._caution = np.full(len(prior), firmness), caution
 
     def _step(self, gradient: np.ndarray, curvature: np.ndarray) -> None:
         self.evidence = MEMORY * self.evidence + curvature
-        self.weights = self.weights + np.linalg.solve(self.evidence + self._floor, gradient)
+        self.steps += 1
+        floor = np.diag(self._firmness + self._caution / self.steps)
+        self.weights = self.weights + np.linalg.solve(self.evidence + floor, gradient)
 
 
 class Linear(Regression):

@@ -16,6 +16,7 @@ MAX_RECORDS = 200_000
 MAX_POSTINGS = 3000  # of a common term, only the latest records are looked at
 K1, B = 1.2, 0.75  # the usual BM25
 PRIOR_RECORDS = 30
+LOCAL_RECORDS = 300  # in a guess at the source's frequencies, the user's table counts as this many records seen
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ class Seen:
         seen = np.array([self.frequency(term) for term in terms])
         hidden = self.novelty / (1.03 - self.novelty)  # records not seen for each one seen
         is_open = np.array([term not in self.exhausted for term in terms])
-        unseen = (seen + 0.3 + PRIOR_RECORDS * local_shares) * hidden * np.where(is_open, 1, 0.02)
-        size = (len(self.records) + PRIOR_RECORDS) * (1 + hidden)
+        unseen = (seen + 0.3 + LOCAL_RECORDS * local_shares) * hidden * np.where(is_open, 1, 0.02)
+        size = (len(self.records) + LOCAL_RECORDS) * (1 + hidden)
         return seen, unseen, np.log1p(np.maximum(size - seen - unseen, 0.5) / (seen + unseen + 0.5))
 
     def strength(self, counts: np.ndarray, lengths: np.ndarray | int) -> np.ndarray:

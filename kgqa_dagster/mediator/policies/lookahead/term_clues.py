@@ -7,13 +7,14 @@ import numpy as np
 
 from kgqa_dagster.mediator.terms import Record, Records
 
+CAUTION = 40  # the terms of one row are far from independent examples, so the first few matches count for less
 GENERAL = {  # with each clue's weight before any feedback
-    "constant": -1.0,
-    "share of rows": 0.0,
+    "constant": -1.3,
+    "share of rows": -0.5,
     "in one row only": 0.0,
     "repeats": 0.7,
     "columns": 0.5,
-    "place": -0.3,
+    "place": -0.4,
     "first in its cell": 0.0,
     "cell length": -0.3,
     "digits": 0.0,
@@ -22,9 +23,10 @@ GENERAL = {  # with each clue's weight before any feedback
     "title case": 0.0,
     "length": 0.0,
     "short": 0.0,
+    "its column tells rows apart": 1.5,
 }
 LEARNED = {
-    "records seen": 0.1,
+    "records seen": 0.5,
     "none seen": 0.0,
     "known to be absent": -4.0,
     "record of the term": 1.0,
@@ -57,6 +59,9 @@ class TermClues:
     def __init__(self, table: Records) -> None:
         self._table = table
         self.prior = [*LEARNED.values(), *GENERAL.values(), *[0.0] * 2 * len(table.columns)]
+        self.caution = CAUTION * (np.arange(len(self.prior)) != len(LEARNED))  # the constant is free to move at once
+        by_column = zip(*(row.cells for row in table.rows), strict=True)
+        self._distinct = np.array([len(set(cells) - {""}) for cells in by_column]) / len(table.rows)
         self.tallies: dict[str, list[float]] = {}  # by key: matches above expectation, and their variance
         self.of = lru_cache(maxsize=4096)(self._of)
 
@@ -84,6 +89,7 @@ class TermClues:
             np.reshape(shapes, (-1, 4)),
             np.log(lengths / 6),
             lengths <= 2,
+            (columns * self._distinct).max(axis=1),
             columns,
             columns * np.log(rows)[:, None] / 4,
         ]
