@@ -17,6 +17,7 @@ from kgqa_dagster.mediator.simulation import Run, Simulation, summary
 from kgqa_dagster.mediator.sources import TableSource
 from kgqa_dagster.mediator.terms import Record, Records
 from kgqa_dagster_tests.mediator.tables import EXTERNAL, LOCAL, drug, write, write_tables
+from kgqa_dagster_tests.projects import word
 
 POLICIES = ["lookahead", "idf", "linucb", "hybrid"]
 
@@ -117,6 +118,15 @@ def test_the_default_repeats_a_query_that_worked_and_changes_one_that_did_not(si
     worked = [drug(0)[-1]]
     policy.learn(row, Outcome(worked, simulation.source.search(worked), {"E0"}))
     assert policy.choose(row) == worked
+
+
+def test_one_wordy_match_does_not_turn_the_default_away_from_names():
+    notes = [" ".join(word(5000 + (7 * i + n) % 300) for n in range(60)) for i in range(40)]
+    table = Records(("name", "notes"), [Record(str(i), (f"{word(i)}mab", notes[i])) for i in range(40)])
+    policy, name = make_policy(Querying(), table), table.rows[0].cells[0]
+    match = Record("match", (name, " ".join(notes[0].split()[45:])))
+    policy.learn(table.rows[0], Outcome([name], [match], {"match"}))
+    assert all(row.cells[0] in policy.choose(row, explore=False) for row in table.rows[3:])  # 1 and 2 resemble 0
 
 
 cells = st.lists(st.sampled_from(["", "the", "fox", "Foxes", "Ünï", "7", "a-1", '"OR(', "漢字", "|", "x" * 200]))
