@@ -30,5 +30,6 @@ def ui(root: Path, port: int) -> None:
     os.chdir(dagster_home(project))
     say(f"The UI will be at http://127.0.0.1:{port} in a few seconds. Ctrl-C stops it.")
     dev = ["dev", "--host", "127.0.0.1", "--port", str(port), "--module-name", "kgqa_dagster.definitions"]
+    python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]  # by `dg`, another package
     sys.stdout.flush()
-    os.execv(sys.executable, [sys.executable, "-m", "dagster", *dev, "--log-level", "warning"])
+    os.execv(sys.executable, [*python, "-m", "dagster", *dev, "--log-level", "warning"])
