@@ -2,7 +2,8 @@
 
 python -m benchmarks.mediator                           the policies that need no encoder
 python -m benchmarks.mediator --policies lookahead --seeds 1          the default's speed
-python -m benchmarks.mediator --short --policies lm lm+prefix lm+attributes lm+prefix+attributes
+python -m benchmarks.mediator --policies lookahead lm --seeds 1
+python -m benchmarks.mediator --short --policies idf lookahead lm lm+prefix lm+attributes lm+prefix+attributes
 """
 
 import argparse

@@ -122,7 +122,8 @@ def evaluate(
     if simulation.unknown_pairs:
         say(f"{simulation.unknown_pairs:,} known matches were left out: their row or record does not exist", err=True)
     runs = [simulation.run(settings, seed, interactions, zipf=draws == "zipf") for seed in range(seeds)]
-    found = summary(runs) | {"policy": policy, "terms": terms, "draws": draws, "rows": len(simulation.matches)}
+    found = summary(runs)
+    found |= {"policy": policy, "terms": terms, "draws": draws, "rows": len(simulation.matches)}
     if plot:
         write_text(plot, learning_curve(runs, policy))
     if as_json:

@@ -31,7 +31,8 @@ def _settings(project: Project) -> dict[str, Any]:
     from kgqa_dagster.mediator.feedback import JUDGE_MATCH
     from kgqa_dagster.mediator.journal import folder_of, open_journal
 
-    found, caller = {}, Caller(project, "augmented_rows", dry=True)
+    found: dict[str, list[Any]] = {}
+    caller = Caller(project, "augmented_rows", dry=True)
     for name, source in _sources(project).items():
         with open_journal(folder_of(project, name), read_only=True) as journal:
             found[name] = [source.model_dump(exclude={*PATHS, "synonyms"}), journal.answers_version()]
