@@ -57,7 +57,8 @@ def write_qa(call):
 def write_distractors(call):
     """Nonsense of the right option's length, so that no way of guessing has anything to go on."""
     right = re.findall(r"^Right option: (.*)$", call.text, flags=re.MULTILINE)[-1]
-    return {"wrong_options": [f"z{letter}".ljust(len(right), "o") for letter in "bdfgklmn"]}
+    options = [f"z{letter}".ljust(len(right), "o") for letter in "bdfgklmn"]
+    return {"longer": options[:4], "shorter": options[4:]}
 
 
 def answer_mcq(call):

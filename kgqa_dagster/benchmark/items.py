@@ -19,7 +19,10 @@ LETTERS = "ABCD"
 
 
 class Distractors(Reply):
-    wrong_options: list[str] = Field(json_schema_extra={"minItems": 8, "maxItems": 8})
+    """Wrong options on both sides of the right one's length, so that code can hide it among them."""
+
+    longer: list[str] = Field(json_schema_extra={"minItems": 4, "maxItems": 4})
+    shorter: list[str] = Field(json_schema_extra={"minItems": 4, "maxItems": 4})
 
 
 WRITE_DISTRACTORS = Task("write_distractors", Distractors, "writer", CLAIM_EXAMPLE)
@@ -57,7 +60,8 @@ def mcq_items(work: Work, qa_dataset: pl.DataFrame, grades: Table, primekg: Tabl
     rows = sample(work, qa_dataset.join(grades.scan().select("qa_id", "sources").collect(), on="qa_id"))
     replies = work.caller.ask(WRITE_DISTRACTORS, [*map(claim, rows)])
     pairs = [
-        row | {"wrong": really_wrong(row, reply.wrong_options)} for row, reply in work.answered(rows, "qa_id", replies)
+        row | {"wrong": really_wrong(row, reply.longer + reply.shorter)}
+        for row, reply in work.answered(rows, "qa_id", replies)
     ]
     true = true_by_graph(primekg.scan(), pairs) if pairs else {}
     items = []

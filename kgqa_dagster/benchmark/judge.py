@@ -18,7 +18,7 @@ VARIABLES = ("question", "answer", "key_fact", "response")
 class Verdict(Reply):
     """The phrases are not kept. With the two side by side, even a small model sees that they differ."""
 
-    expected: str
+    key_fact: str
     candidate_gives: str
     comparison: Literal["same", "different"]
     grade: Grade
