@@ -21,3 +21,7 @@ run_monitoring:
 # The UI still shows every event of a run. This keeps them out of the terminal.
 python_logs:
   python_log_level: INFO
+# Runs start side by side. One by one, short runs end before the others have begun.
+run_queue:
+  dequeue_use_threads: true
+  dequeue_num_workers: 8

@@ -49,7 +49,7 @@ def main():
         needed = server.counts().total()
         print(f"serial run: {needed:,} calls", flush=True)
 
-        server.latency = 0.3
+        server.latency = 1
         with Deployment(stressed) as ui:
             wait_for((stressed.root / "data/kgqa.duckdb").exists)
             with reader(stressed) as reading:

@@ -5,6 +5,7 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
+from dagster._core.storage.asset_check_execution_record import AssetCheckPartitionInfo
 
 from kgqa_dagster.orchestration.checks import UP_TO_DATE
 from kgqa_dagster.orchestration.planner import Place
@@ -14,9 +15,15 @@ from kgqa_dagster.step import Step
 JOB = "mark_stale"
 
 
-def mark(instance: dg.DagsterInstance, steps: Sequence[Step], stale: Mapping[Place, str]) -> None:
+def shown_now(instance: dg.DagsterInstance, steps: Sequence[Step]) -> Sequence[AssetCheckPartitionInfo]:
+    """Ask this before working out what is stale, or a table that is made in between would be marked."""
+    keys = [dg.AssetCheckKey(dg.AssetKey(step.name), UP_TO_DATE) for step in steps]
+    return instance.event_log_storage.get_asset_check_partition_info(keys)
+
+
+def correct(instance: dg.DagsterInstance, marks: Sequence[AssetCheckPartitionInfo], stale: Mapping[Place, str]) -> None:
     """Dagster stores only one result of a partition's check outside runs, so corrections get a short run."""
-    if not (corrections := list(_corrections(instance, steps, stale))):
+    if not (corrections := list(_corrections(instance, marks, stale))):
         return
 
     @dg.op(out={})
@@ -31,10 +38,9 @@ def mark(instance: dg.DagsterInstance, steps: Sequence[Step], stale: Mapping[Pla
 
 
 def _corrections(
-    instance: dg.DagsterInstance, steps: Sequence[Step], stale: Mapping[Place, str]
+    instance: dg.DagsterInstance, marks: Sequence[AssetCheckPartitionInfo], stale: Mapping[Place, str]
 ) -> Iterator[dg.AssetCheckEvaluation]:
-    keys = [dg.AssetCheckKey(dg.AssetKey(step.name), UP_TO_DATE) for step in steps]
-    for shown in instance.event_log_storage.get_asset_check_partition_info(keys):
+    for shown in marks:
         asset, partition = shown.check_key.asset_key, shown.partition_key
         reason = stale.get((asset.path[0], partition or ""), "")
         if shown.latest_execution_status.name != ("SUCCEEDED" if reason else "FAILED"):

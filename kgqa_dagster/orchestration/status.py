@@ -52,8 +52,9 @@ def status_sensor(root: Path, loaded: Mapping[str, list[str]]) -> dg.SensorDefin
                 _reload_definitions()
             pipeline.publish()
             steps = scope.kept_up(pipeline)
+            marked = marks.shown_now(context.instance, steps)
             stale = planner.stale(pipeline, steps)
-            marks.mark(context.instance, steps, stale)
+            marks.correct(context.instance, marked, stale)
             news = {SPENDING: _spending(pipeline), STALE: {"count": len(stale), "stale": stale_grid(stale)}}
         except KgqaError as error:
             news = {STALE: {"error": str(error)}}

@@ -127,4 +127,5 @@ def test_datasets_and_inspect_load_the_export(done, tmp_path):
     rows = pl.read_parquet(folder / "parquet/train.parquet").to_dicts()
     assert (loaded["splits"], loaded["rows"], loaded["chat"]) == (about["splits"], rows, len(rows))
     assert loaded["open"] == {row["qa_id"]: [row["question"], row["answer"], row["evidence"]] for row in rows}
-    assert loaded["mcq"] == {row["qa_id"]: row["answer"] for row in rows if row["options"]} != {}
+    right = {row["qa_id"]: row["options"]["ABCD".index(row["right"])] for row in rows if row["options"]}
+    assert loaded["mcq"] == right != {}
