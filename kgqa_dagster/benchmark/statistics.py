@@ -11,6 +11,7 @@ from kgqa_dagster.llm.replies import INVALID
 
 MIN_EDGES_APART = 6  # five coin tosses fall alike more than 5% of the time
 LEAN = 0.25
+FLOOR = 0.4  # the least spread believed, as a share of one whole edge's, or agreement would look like certainty
 BASELINES = (*GUESSES, "options_only")
 SCORE = {
     **dict.fromkeys(["n", "edges", "abstained", "invalid", "unscored"], pl.Int32),
@@ -63,12 +64,12 @@ def differences(verdicts: pl.DataFrame, *by: str) -> pl.DataFrame:
     by_edge = both.group_by(*keys, "edge_id").agg(size=pl.len(), lead=(pl.col("correct") - pl.col("theirs")).sum())
     size, lead = pl.col("size").cast(pl.Float64), pl.col("lead")
     difference = lead.sum() / size.sum()
-    one_edge = ((size**2).sum() / size.sum()) ** 2  # the least spread believed, or agreement would look like certainty
+    least = FLOOR * ((size**2).sum() / size.sum()) ** 2
     table = by_edge.group_by(keys).agg(
         n=pl.col("size").sum(),
         edges=pl.len(),
         difference=difference,
-        error=pl.max_horizontal(((lead - size * difference) ** 2).sum(), one_edge).sqrt() / size.sum(),
+        error=pl.max_horizontal(((lead - size * difference) ** 2).sum(), least).sqrt() / size.sum(),
         enough=(lead != 0).sum() >= MIN_EDGES_APART,
     )
     ahead = (pl.col("difference") > 0) | ((pl.col("difference") == 0) & (pl.col("model") < pl.col("other")))
