@@ -59,7 +59,7 @@ def mcq_items(work: Work, qa_dataset: pl.DataFrame, grades: Table, primekg: Tabl
     """
     rows = sample(work, qa_dataset.join(grades.scan().select("qa_id", "sources").collect(), on="qa_id"))
     replies = work.caller.ask(WRITE_DISTRACTORS, [*map(claim, rows)])
-    pairs = [
+    pairs: list[Row] = [
         row | {"wrong": really_wrong(row, reply.longer + reply.shorter)}
         for row, reply in work.answered(rows, "qa_id", replies)
     ]

@@ -15,5 +15,5 @@ def make_policy(settings: Querying, table: Records, seed: int = 0) -> Policy:
     try:
         from kgqa_dagster.mediator.policies.language_model import LanguageModel
     except ModuleNotFoundError as error:
-        raise KgqaError(f"The `lm` policy needs {error.name}: pip install 'kgqa-dagster[encoder]'") from None
+        raise KgqaError(f"The `lm` policy needs {error.name}: in the checkout, pip install '.[encoder]'") from None
     return LanguageModel(table, settings.terms, settings.encoder, seed)
