@@ -45,7 +45,8 @@ class BatchServer(ModelServer):
         return web.json_response({"object": "list", "data": [*self.batches.values()][::-1], "has_more": False})
 
     async def _retrieve(self, request):
-        batch = self.batches[request.match_info["id"]]
+        if not (batch := self.batches.get(request.match_info["id"])):
+            return error(404, "No such batch")
         if batch["status"] == "in_progress" and not self.held:
             requests = self.files[batch["input_file_id"]]
             batch["status"], answered = self.ending(requests)

@@ -39,8 +39,8 @@ def error(status, message, headers=None, **fields):
 class Call:
     """One request, as the server saw it."""
 
-    def __init__(self, body, headers=None):
-        self.body, self.headers = body, headers
+    def __init__(self, body, headers=None, transport=None):
+        self.body, self.headers, self.transport = body, headers, transport
         self.text = body["messages"][-1]["content"]
         described = body.get("response_format", {}).get("json_schema", {})
         self.name = described.get("name")
@@ -70,7 +70,7 @@ class ModelServer:
         return Counter(call.name for call in calls)
 
     async def _chat(self, request):
-        call = Call(await request.json(), request.headers)
+        call = Call(await request.json(), request.headers, request.transport)
         self.calls.append(call)
         response = self.respond(call)
         await asyncio.sleep(self.latency)

@@ -51,17 +51,20 @@ async def collect(ledger: Ledger, client: openai.AsyncOpenAI, owner: str) -> End
             worst = claims.held_by(db, owner)
         if row is None:
             return None
-        batch = await _find(ledger, client, owner, row.batch)
-        if batch.status not in ENDED if batch else time.time() < row.batch.get("sent_at", 0) + LISTING_DELAY_SECONDS:
-            return None
         ending, records, lost = Ending(list(worst)), [], []
-        if batch and batch.status == "failed":
-            ending.error = batch.errors.model_dump_json() if batch.errors else "the batch failed"
+        listed_by = row.batch.get("sent_at", 0) + LISTING_DELAY_SECONDS
         try:
+            batch = await _find(ledger, client, owner, row.batch)
+            if batch.status not in ENDED if batch else time.time() < listed_by:
+                return None
+            if batch and batch.status == "failed":
+                ending.error = batch.errors.model_dump_json() if batch.errors else "the batch failed"
             for file in filter(None, (batch.output_file_id, batch.error_file_id) if batch else ()):
                 lines = (await client.files.content(file)).content.splitlines()
                 records += _read([orjson.loads(line) for line in lines if line.strip()], row.batch, worst, ending)
-        except openai.NotFoundError:  # the provider keeps results for 30 days
+        except openai.NotFoundError:  # results last 30 days, and only the account that submitted them sees them
+            if time.time() < listed_by:
+                return None
             lost = list(worst.values())
         with ledger.exclusive() as db:
             claims.store(db, row.account, records)

@@ -14,7 +14,7 @@ import openai
 import orjson
 
 from kgqa_dagster.errors import KgqaError
-from kgqa_dagster.files import lock
+from kgqa_dagster.files import is_held, lock
 from kgqa_dagster.llm import claims, replies
 from kgqa_dagster.llm.batch_results import Ending, collect, note, open_batches
 from kgqa_dagster.llm.dialect import Dialect, Fault, fault
@@ -35,20 +35,34 @@ class Batcher:
         self.tries: Counter[str] = Counter()
         self.max_requests = MAX_REQUESTS
         self.queue_is_tight = False
+        self.name = uuid.uuid4().hex
 
     async def run(self) -> None:
         """Without `batch: true`, this only waits for batches of earlier runs that hold some of the requests."""
+        alive = claims.sign_of_life(self.ledger, self.name)
         try:
-            pause = 0.2
-            while await self._round():
-                self.order.progress(self.order)
-                wake_at, pause = time.monotonic() + pause, min(pause * 1.5, 60)
-                while time.monotonic() < wake_at:
-                    if self.stop.is_set():
-                        raise KgqaError("Stopped. Submitted batches go on; run again to collect them.")
-                    await asyncio.sleep(0.1)
+            with lock(alive):
+                pause = 0.2
+                while await self._round():
+                    self.order.progress(self.order)
+                    await self._sleep(pause)
+                    pause = min(pause * 1.5, 60)
         except openai.OpenAIError as error:
             raise self._error(f"{error}. Submitted batches go on; run again to collect them.") from None
+        finally:
+            alive.unlink(missing_ok=True)
+
+    async def _sleep(self, seconds: float) -> None:
+        wake_at = time.monotonic() + seconds
+        while time.monotonic() < wake_at:
+            if self.stop.is_set():
+                raise KgqaError("Stopped. Submitted batches go on; run again to collect them.")
+            await asyncio.sleep(0.1)
+
+    def _left_to_its_submitter(self, name: str) -> bool:
+        """Only the collector hears why a batch failed, so that is its submitter for as long as it lives."""
+        alive = claims.sign_of_life(self.ledger, name)
+        return name != self.name and alive.exists() and is_held(alive)
 
     async def _round(self) -> bool:
         """Whether there is something to wait for."""
@@ -57,6 +71,8 @@ class Batcher:
         if not batches and not self.endpoint.model.batch:
             return False
         for batch in batches:
+            if self._left_to_its_submitter(batch.batch["submitter"]):
+                continue
             if ending := await collect(self.ledger, self.client, batch.owner):
                 self._learn(ending)
         if self.endpoint.model.batch:
@@ -86,6 +102,7 @@ class Batcher:
         owner = uuid.uuid4().hex
         about = {
             "scope": self.endpoint.scope,
+            "submitter": self.name,
             "token_limit": self.endpoint.model.token_limit,
             "rates": vars(self.endpoint.rates),
         }
@@ -105,7 +122,8 @@ class Batcher:
                     )
                     note(self.ledger, owner, about | {"id": batch.id})
                 except (openai.APIConnectionError, openai.InternalServerError):
-                    pass  # it may have been created all the same, and `collect` finds out
+                    # It may have been created all the same, even just now, and `collect` finds out.
+                    note(self.ledger, owner, about | {"sent_at": time.time()})
         claims.sign_of_life(self.ledger, owner).unlink(missing_ok=True)
         return bool(lines)
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic
@@ -46,6 +46,8 @@ class Caller:
     prompts: dict[str, Prompt] = field(default_factory=dict)
     stats: dict[str, float] = field(default_factory=lambda: defaultdict(int))
     planned: set[str] = field(default_factory=set)  # keys that a plan has counted already, or a batch holds
+    _asked: Counter[tuple[str, str]] = field(default_factory=Counter)  # by task and model, over all asks
+    _failed: Counter[tuple[str, str]] = field(default_factory=Counter)
     _reported: tuple[float, int] | None = None
 
     def prompt(self, task: Task[Any]) -> Prompt:
@@ -85,7 +87,10 @@ class Caller:
         finally:
             self._tally(orders)
         for order in orders:
-            if not self.dry and order.failures >= 3 and order.failures > MAX_FAILURE_RATE * len(order.texts):
+            kind = order.task.name, order.endpoint.name
+            self._asked[kind] += len(order.texts)
+            self._failed[kind] += order.failures
+            if not self.dry and order.failures and self._failed[kind] > max(2, MAX_FAILURE_RATE * self._asked[kind]):
                 raise order.too_many_failures()
         return [[order.outcomes[key] for key in keys] for order, keys in keyed]
 

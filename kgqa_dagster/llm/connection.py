@@ -15,7 +15,8 @@ class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         key, model = endpoint.key or "none", endpoint.model
         url = embedded.address(model.local) if model.local else model.base_url
-        self._http = openai.DefaultAioHttpClient(verify=_certificates(), follow_redirects=False)
+        remote = model.host not in ("", "localhost", "127.0.0.1", "::1")  # others must not go to the user's proxy
+        self._http = openai.DefaultAioHttpClient(verify=_certificates(), follow_redirects=False, trust_env=remote)
         self.client = openai.AsyncOpenAI(base_url=url, api_key=key, max_retries=0, http_client=self._http)
         headers = {**self.client.default_headers, **self.client.auth_headers, "Accept-Encoding": "gzip"}
         wanted = {k: v for k, v in headers.items() if isinstance(v, str) and not k.lower().startswith("x-stainless")}

@@ -21,9 +21,8 @@ class Dialect:
     def guess(model: Model, rates: Rates) -> "Dialect":
         """Ollama ignores `max_completion_tokens` and Anthropic ignores schemas: neither would say so."""
         openai = model.host == "api.openai.com" or model.host.endswith(".azure.com")
-        structured = {"api.anthropic.com": "text", "api.deepseek.com": "json_object"}.get(model.host, "json_schema")
         return Dialect(
-            model.structured or structured,
+            model.structured or usual_structure(model),
             "max_completion_tokens" if openai else "max_tokens",
             # Prompts share too short a start to be cached, so a cache write would be paid for and never read.
             rates.written > rates.input and str(model.model).startswith("gpt"),
@@ -53,6 +52,10 @@ class Dialect:
         if self.structured != "text" and re.search("response_format|json_schema|json_object", complaint):
             return replace(self, structured="json_object" if self.structured == "json_schema" else "text")
         return None
+
+
+def usual_structure(model: Model) -> str:
+    return {"api.anthropic.com": "text", "api.deepseek.com": "json_object"}.get(model.host, "json_schema")
 
 
 def sampling(model: Model) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from kgqa_dagster.config.models import Model
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
 from kgqa_dagster.llm import prices, weights
-from kgqa_dagster.llm.dialect import sampling
+from kgqa_dagster.llm.dialect import sampling, usual_structure
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Endpoint:
     def identity(self) -> str:
         """All that decides this model's replies, apart from the request and the token limit."""
         params = {name: float(v) if type(v) is int else v for name, v in sampling(self.model).items()}
-        return digest(self.scope, params, length=32)
+        unusual = {self.model.structured} - {None, usual_structure(self.model)}
+        return digest(self.scope, params, *unusual, length=32)
 
     @cached_property
     def rates(self) -> prices.Rates:

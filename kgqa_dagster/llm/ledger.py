@@ -12,10 +12,11 @@ import sqlalchemy as sa
 
 from kgqa_dagster.config import Project
 from kgqa_dagster.errors import KgqaError
-from kgqa_dagster.files import lock
+from kgqa_dagster.files import lock, write_text
 
 FORMAT = 1
 FILE = "ledger.sqlite"
+MOVED = "ledger-moved.txt"
 # The timeout frees the lock of a machine that vanished without closing its connection.
 _LOCK = "SET LOCAL idle_in_transaction_session_timeout = '5min'; LOCK TABLE kgqa_format IN EXCLUSIVE MODE"
 _tables = sa.MetaData()
@@ -82,6 +83,8 @@ class Ledger:
                     _copy(sa.create_engine(_local_url(folder)), db)
             elif version > FORMAT:
                 raise KgqaError(f"The ledger has format {version}, from a later release. Upgrade kgqa-dagster.")
+        if not self._sqlite and not (folder / MOVED).exists():
+            write_text(folder / MOVED, "This project's replies and spending are in a PostgreSQL ledger.\n")
 
     @contextmanager
     def exclusive(self) -> Iterator[sa.Connection]:
@@ -93,9 +96,6 @@ class Ledger:
     def spending(self) -> list[dict[str, Any]]:
         with self.engine.connect() as db:
             return [dict(row) for row in db.execute(spending.select()).mappings()]
-
-    def spent(self) -> float:
-        return sum(row["cost_usd"] for row in self.spending())
 
 
 def _local_url(folder: Path) -> sa.URL:
@@ -125,10 +125,23 @@ def charge(db: sa.Connection, account: dict[str, str], **amounts: float) -> None
         db.execute(spending.insert(), account | amounts)
 
 
+def _address(project: Project) -> str | sa.URL:
+    if not (variable := project.ledger_url_env):
+        if (project.state / MOVED).exists():
+            raise KgqaError(
+                "This project's ledger is in PostgreSQL. Put `ledger_url_env` back in kgqa.yaml, or delete "
+                f"{project.state / MOVED} to go on without it and pay for its replies again."
+            )
+        return _local_url(project.state)
+    if not (url := os.environ.get(variable, "")):
+        raise KgqaError(f"Put the ledger's database URL in the environment variable {variable}.")
+    if url.count("@") > 1:  # the driver would take the password's end for the host, and print it
+        raise KgqaError(f"In {variable}, write an @ of the user name or password as %40.")
+    return url
+
+
 def open_ledger(project: Project) -> Ledger:
-    url: str | sa.URL = _local_url(project.state)
-    if project.ledger_url_env and not (url := os.environ.get(project.ledger_url_env, "")):
-        raise KgqaError(f"Put the ledger's database URL in the environment variable {project.ledger_url_env}.")
+    url = _address(project)
     try:
         return _open(url, project.state)
     except ImportError as error:
@@ -136,7 +149,7 @@ def open_ledger(project: Project) -> Ledger:
             f"The ledger's URL needs the driver {error.name}. Install the `cluster` extra, and begin the URL with "
             "postgresql+psycopg2://"
         ) from None
-    except (sa.exc.DBAPIError, sa.exc.ArgumentError) as error:
+    except (sa.exc.DBAPIError, sa.exc.ArgumentError, ValueError) as error:
         cause = getattr(error, "orig", "its URL is not valid")
         raise KgqaError(f"Cannot open the ledger ({project.ledger_url_env or url}): {cause}") from None
 

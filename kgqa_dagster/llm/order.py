@@ -93,7 +93,7 @@ class Order:
         missing = self.missing
         needed = self.endpoint.rates.cost(self.expected(missing)) + self.worst_usd(missing[0])
         return KgqaError(
-            f"The budget is reached: ${spent:,.4f} of ${self.budget_usd:,.4f} is spent, and the {len(missing):,} "
-            f"`{self.task.name}` calls left need about ${needed:,.4f}. Raise budget_usd in kgqa.yaml and run again; "
-            "nothing paid for is lost."
+            f"The budget is reached: ${spent:,.4f} of ${self.budget_usd:,.4f} is spent or held by open batches, and "
+            f"the {len(missing):,} `{self.task.name}` calls left need about ${needed:,.4f}. Raise budget_usd in "
+            "kgqa.yaml and run again; nothing paid for is lost."
         )

@@ -31,9 +31,11 @@ class Rates:
 def rates(name: str, model: Model) -> Rates:
     if model.local:
         return Rates()
+    listed = _listed(str(model.model), model.base_url)
     if model.price:
-        per_million = model.price.input, model.price.output, model.price.input, model.price.input
-    elif listed := _listed(str(model.model), model.base_url):
+        surcharge = listed[3] / listed[0] if listed and listed[0] else 1  # on cache writes
+        per_million = model.price.input, model.price.output, model.price.input, model.price.input * surcharge
+    elif listed:
         per_million = listed
     else:
         raise KgqaError(

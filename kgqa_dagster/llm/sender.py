@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import httpx2
+import aiohttp
 import orjson
 import sqlalchemy as sa
 
@@ -30,6 +30,8 @@ from kgqa_dagster.llm.replies import Failure
 
 ATTEMPTS = {Fault.PASSING: 4, Fault.THROTTLED: 10}
 MAX_WAIT_SECONDS = 300
+GATEWAY_TIMEOUTS = (504, 524)  # the model behind the gateway may have finished
+NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 ROUND_SECONDS = 0.008  # replies that come within this time share a transaction
 
 _in_flight: Counter[str] = Counter()  # by endpoint, over all senders of this process
@@ -70,7 +72,10 @@ class Sender:
             with claims.new_owner(self.ledger, self.order.account) as owner:
                 while self.flying or ((self.ready or self.later) and not self.error):
                     wait = self._round(owner)
-                    self.order.progress(self.order)
+                    try:
+                        self.order.progress(self.order)
+                    except Exception as error:  # the calls in flight are paid for, so let them land
+                        self.error = self.error or KgqaError(f"Cannot write the run's log: {error}")
                     if self.flying or self.ready or self.later:
                         alarm = asyncio.get_running_loop().call_later(wait, self.wake.set)
                         await asyncio.sleep(ROUND_SECONDS)
@@ -158,9 +163,10 @@ class Sender:
         try:
             response = await self.connection.chat(orjson.dumps(body))
             attempt.status, attempt.headers, attempt.raw = response.status_code, response.headers, response.content
+            attempt.maybe_billed = attempt.status in GATEWAY_TIMEOUTS
         except Exception as error:
             attempt.raw = f"{type(error).__name__}: {error}".encode()
-            attempt.maybe_billed = not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
+            attempt.maybe_billed = not isinstance(error.__cause__, NEVER_SENT)  # httpx2 calls a hang-up a connect error
         finally:
             _in_flight[self.endpoint.scope] -= 1
             self.landed.append(attempt)

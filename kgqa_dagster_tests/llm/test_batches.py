@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from kgqa_dagster.errors import KgqaError
-from kgqa_dagster.llm import batches
+from kgqa_dagster.llm import batch_results, batches
+from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster_tests.batch_server import BatchServer
-from kgqa_dagster_tests.llm.calling import Echo, ask, set_model, spent, wait_until
+from kgqa_dagster_tests.llm.calling import ECHO, Echo, ask, set_model, spent, wait_until
 
 
 @pytest.fixture
@@ -65,3 +68,24 @@ def test_a_run_after_a_kill_reattaches(folder, server, still_batch):
     folder.kgqa("run", "--select", "classified_abstracts")
     assert (server.batched, len(server.calls)) == ([4], 4)
     assert folder.sql("SELECT count(*) FROM classified_abstracts") == [(4,)]
+
+
+def test_partitions_side_by_side_each_hear_of_their_own_full_queue(folder, server):
+    ask(folder, 1)
+    server.ending = lambda requests: ("failed", 0) if len(requests) > 4 else ("completed", 4)
+    with ThreadPoolExecutor(3) as pool:
+        rows = {name: [{"text": f"{name} {i}"} for i in range(8)] for name in "ab"}
+        list(pool.map(lambda name: Caller(folder.project, name).ask(ECHO, rows[name]), rows))
+    assert sorted(server.batched) == [1, 4, 4, 4, 4, 8, 8]
+
+
+def test_a_batch_that_the_provider_no_longer_knows_is_charged_and_blocks_nothing(folder, server, monkeypatch):
+    monkeypatch.setattr(batch_results, "LISTING_DELAY_SECONDS", 0)
+    server.held = True
+    with ThreadPoolExecutor(1) as pool:
+        replies = pool.submit(ask, folder, 2)
+        wait_until(lambda: server.batched)
+        server.batches["batch-0"] = None
+        server.held = False
+        assert all(isinstance(reply, Echo) for reply in replies.result())
+    assert spent(folder, "lost_calls") == 2

@@ -7,7 +7,7 @@ import pytest
 from kgqa_dagster.errors import KgqaError
 from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.caller import Ask, Caller
-from kgqa_dagster.llm.ledger import Ledger
+from kgqa_dagster.llm.ledger import MOVED, Ledger
 from kgqa_dagster_tests.llm.calling import ECHO, ask, set_model
 
 
@@ -42,3 +42,20 @@ def test_a_ledger_from_a_later_release_is_refused(tmp_path):
         db.exec_driver_sql("UPDATE kgqa_format SET version = 99")
     with pytest.raises(KgqaError, match="later release"):
         Ledger(url, tmp_path)
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:my@secret@127.0.0.1/db", "postgresql://me:my/@127.0.0.1:secret/db"])
+def test_no_part_of_a_password_is_shown(folder, monkeypatch, url):
+    monkeypatch.setenv("LEDGER", url)
+    folder.configure(ledger_url_env="LEDGER")
+    with pytest.raises(KgqaError, match="LEDGER") as raised:
+        ask(folder, 1)
+    assert "secret" not in str(raised.value)
+
+
+def test_a_project_does_not_fall_back_to_the_ledger_that_it_left(folder, server):
+    ask(folder, 1)
+    (folder.project.state / MOVED).touch()
+    with pytest.raises(KgqaError, match="ledger_url_env"):
+        ask(folder, 2)
+    assert len(server.calls) == 1

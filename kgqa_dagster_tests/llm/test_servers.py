@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from kgqa_dagster.config.models import Model
 from kgqa_dagster.errors import KgqaError
+from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster.llm.dialect import Dialect
 from kgqa_dagster.llm.prices import Rates
 from kgqa_dagster.llm.replies import Failure, parse
-from kgqa_dagster_tests.llm.calling import Echo, ask, set_model, spent
+from kgqa_dagster_tests.llm.calling import ECHO, Echo, ask, set_model, spent
 from kgqa_dagster_tests.model_server import completion, error
 
 SOON = {"retry-after-ms": "1"}
@@ -163,3 +164,43 @@ def test_a_model_without_a_price_does_not_start_until_it_has_one(folder, server)
     assert not server.calls
     folder.configure(models={"own": {"price": 0}})
     assert folder.plan()["calls"] > 0
+
+
+@pytest.mark.parametrize("fault", [lambda call: call.transport.abort(), lambda call: error(504, "Timeout", SOON)])
+def test_a_call_that_was_sent_and_not_answered_is_charged(folder, server, fault):
+    server.respond = lambda call: fault(call) if len(server.calls) == 1 else None
+    assert isinstance(ask(folder, 1)[0], Echo)
+    assert spent(folder, "lost_calls") == 1
+
+
+def test_a_server_on_this_machine_is_not_reached_through_a_proxy(folder, server, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "example.invalid")
+        assert isinstance(ask(folder, 1)[0], Echo)
+
+
+def test_a_configured_price_still_avoids_paid_cache_writes(folder, server):
+    set_model(folder, price={"input": 1, "output": 5})
+    ask(folder, 1)
+    assert server.calls[0].body["prompt_cache_options"] == {"mode": "explicit"}
+
+
+def test_showing_the_schema_to_a_server_that_ignores_it_asks_again(folder, server):
+    server.respond = lambda call: completion("no json") if "response_format" in call.body else None
+    assert ask(folder, 1)[0].reason == "invalid reply"
+    set_model(folder, structured="json_schema")
+    assert (ask(folder, 1)[0].reason, len(server.calls)) == ("invalid reply", 1)
+    set_model(folder, structured="text")
+    assert isinstance(ask(folder, 1)[0], Echo)
+
+
+def test_a_few_failures_in_one_small_ask_do_not_stop_a_caller_that_is_doing_well(folder, server):
+    ask(folder, 1)
+    server.respond = lambda call: completion("no json") if "bad" in call.text else None
+    caller = Caller(folder.project, "test")
+    caller.ask(ECHO, [{"text": f"good {i}"} for i in range(4)])
+    assert len(caller.ask(ECHO, [{"text": f"bad {i}"} for i in range(3)])) == 3
+    with pytest.raises(KgqaError, match="invalid reply"):
+        caller.ask(ECHO, [{"text": f"bad {i}"} for i in range(3, 6)])
