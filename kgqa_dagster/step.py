@@ -33,6 +33,7 @@ class Work:
     store: Store
     caller: Caller
     previous: Table | None = None
+    outdated: dict[str, str] = field(default_factory=dict)  # for the report: stale assets, with their groups
     notes: list[str] = field(default_factory=list)  # shown in the plan, the run's output and the UI
     complete: bool = True  # set to False when rows are left for the next run to retry
     unknown_rows: int = 0  # while dry: rows that a real run would add, which cannot be known yet

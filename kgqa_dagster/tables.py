@@ -139,8 +139,11 @@ class _Columns:
         cells = {i: sum(bool(cell.strip()) for cell in row) for i, row in filled.items()}
         enough = min(2, max(cells[i] for i in filled if len(filled[i]) == width))
         top = max(filled, key=lambda i: (named[i], cells[i] >= enough and len(filled[i]) >= width, -i))
-        if len(filled[first := min(filled)]) > 1 and named[first] == named[top] and cells[first] * 2 > width > 2:
-            top = first  # a header that is too short for its rows is an error, not a title
+        first = min(filled)
+        too_short = cells[first] * 2 > width > 2  # for its rows: that is an error, and no title
+        over_row_names = not filled[first][0].strip() and cells[first] == width - 1  # as R and pandas write it
+        if len(filled[first]) > 1 and named[first] == named[top] and (too_short or over_row_names):
+            top = first
         return (named[top], len(filled[top]) > 1, widths[width] / len(filled), width), top
 
 
@@ -287,3 +290,4 @@ def _sheet(path: Path, columns: _Columns) -> Iterator[pl.DataFrame]:
 
 
 _READERS = {".parquet": _parquet, ".pq": _parquet, ".jsonl": _json, ".ndjson": _json, ".json": _json}
+NOT_DELIMITED = (*SPREADSHEETS, *_READERS)

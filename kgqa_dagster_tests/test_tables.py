@@ -112,3 +112,8 @@ def test_batches_end_outside_quotes(tmp_path, monkeypatch):
     rows.write_csv(tmp_path / "t.csv")
     assert len(list(tables.read_batches(tmp_path / "t.csv"))) > 5
     assert read_table(tmp_path / "t.csv").equals(rows)
+
+
+def test_a_lone_column_beside_row_names_keeps_its_first_row(tmp_path):
+    (tmp_path / "t.csv").write_text(",name\n0,aspirin\n1,ibuprofen\n")
+    assert read_table(tmp_path / "t.csv")["name"].to_list() == ["aspirin", "ibuprofen"]

@@ -31,9 +31,8 @@ def report(root: Path, no_open: bool) -> None:
             raise KgqaError(f"There is no report yet: {problem}")
         say(f"This is the report of an earlier run: {problem}", err=True)
     elif stale:
-        inputs = {name: pipeline.current(STEPS[name]) for name in step.inputs}
         with pipeline.store.lock(step.name, ""):
-            pipeline.store.point_at(pipeline.refresh(step, "", inputs, say))
+            pipeline.store.point_at(pipeline.refresh(step, "", pipeline.stored_inputs(step, ""), say))
         pipeline.publish()
     say(str(path))
     if not no_open:

@@ -12,7 +12,10 @@ from kgqa_dagster.stages.select import qa_dataset
 from kgqa_dagster.step import Step
 
 
-def show_results(pipeline: Pipeline, steps: Sequence[Step]) -> None:
+def show_results(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[str]) -> None:
+    if relations and (graph := pipeline.project.graph):  # the other relations may be stale
+        chosen = graph.model_copy(update={"relations": list(relations)})
+        pipeline = Pipeline.of(pipeline.project.model_copy(update={"graph": chosen}))
     say()
     say_table(["asset", "rows", "dropped"], [_funnel_row(pipeline, step) for step in steps])
     if qa_dataset in steps:

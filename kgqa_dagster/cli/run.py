@@ -38,7 +38,7 @@ def run(root: Path, select: tuple[str, ...], relations: tuple[str, ...]) -> None
         raise KgqaError(f"{over_budget[0]}\nFinishing the whole run needs about ${needed:,.4f} more.")
     if errors:
         raise KgqaError("\n".join(dict.fromkeys(errors)))
-    show_results(pipeline, steps)
+    show_results(pipeline, steps, relations)
     if left := stale and planner.stale(pipeline, steps, relations):
         (asset, relation), reason = next(iter(left.items()))
         raise KgqaError(f"{asset} {relation} is not up to date ({reason}). Run again to retry: {command('run', root)}")

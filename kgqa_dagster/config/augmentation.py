@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, StringConstraints, model_validator
 
-from kgqa_dagster.config.section import Location, Section
+from kgqa_dagster.config.section import LocalFile, Section
 
 PolicyName = Literal["lookahead", "idf", "linucb", "hybrid", "lm"]
 SourceName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
@@ -35,13 +35,13 @@ class Synonyms(Section):
 
 
 class Source(Querying):
-    table: Location
+    table: LocalFile
     table_id: str | None = None
-    records: Location | None = None
+    records: LocalFile | None = None
     records_id: str | None = None
     pubmed: bool = False
     feedback: Literal["person", "matches", "judge"] = "person"
-    matches: Location | None = None
+    matches: LocalFile | None = None
     attempts: int = Field(default=3, ge=1, le=20)
     shown: int = Field(default=5, ge=1, le=20)
     max_feedback_rows: PositiveInt | None = None

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from kgqa_dagster.config.section import Location, Section
+from kgqa_dagster.config.section import LocalFile, Section
 
 Grade = Literal["excellent", "good", "above average", "fair", "poor"]
 """The paper's five-level scale, best first."""
@@ -16,7 +16,7 @@ def at_least(grade: Grade) -> list[str]:
 
 
 class Dataset(Section):
-    examples: Location | None = None
+    examples: LocalFile | None = None
     min_summary_grade: Grade = "good"
     min_grade: Grade = "good"
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, PositiveInt, ValidationInfo, field_validator, model_validator
 
-from kgqa_dagster.config.section import Section, is_url
+from kgqa_dagster.config.section import BaseUrl, Section
 
 OWN_PARAMS = {"model", "messages", "response_format", "max_tokens", "max_completion_tokens", "n", "stream"}
 
@@ -30,7 +30,7 @@ class Price(Section):
 class Model(Section):
     model: str | None = None
     local: str | None = None
-    base_url: str = "https://api.openai.com/v1"
+    base_url: BaseUrl = "https://api.openai.com/v1"
     api_key_env: VariableName | None = None
     identity: str | None = None
     params: dict[str, JsonValue] = Field(default_factory=dict)
@@ -51,13 +51,6 @@ class Model(Section):
     @classmethod
     def _file_from_project(cls, local: str | None, info: ValidationInfo) -> str | None:
         return str(info.context / local) if local and local.endswith(".gguf") and info.context else local
-
-    @field_validator("base_url")
-    @classmethod
-    def _plain_url(cls, url: str) -> str:
-        if not is_url(url) or urlsplit(url).username or urlsplit(url).query:
-            raise ValueError("give an http(s) address without a key in it, such as http://127.0.0.1:8000/v1")
-        return url.rstrip("/")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,12 +1,11 @@
 """The `graph` and `literature` sections."""
 
 from typing import Literal, Self
-from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from kgqa_dagster.config.models import VariableName
-from kgqa_dagster.config.section import Location, Section, is_url
+from kgqa_dagster.config.section import BaseUrl, Location, Section
 
 
 class Graph(Section):
@@ -25,16 +24,9 @@ class Literature(Section):
     refresh_days: float = Field(default=30, gt=0)
     email: str | None = None
     api_key_env: VariableName | None = None
-    base_url: str = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
+    base_url: BaseUrl = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
     requests_per_second: int | None = Field(default=None, ge=1, le=100)
     max_searches: PositiveInt = 2000
-
-    @field_validator("base_url")
-    @classmethod
-    def _plain_url(cls, url: str) -> str:
-        if not is_url(url) or urlsplit(url).username or urlsplit(url).query:
-            raise ValueError("give an http(s) address without a key in it")
-        return url.rstrip("/")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

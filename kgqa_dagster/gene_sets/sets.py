@@ -13,7 +13,7 @@ import yaml
 from kgqa_dagster.config import Project, need
 from kgqa_dagster.download import fetch
 from kgqa_dagster.errors import KgqaError
-from kgqa_dagster.tables import HEADER_SEARCH_LINES, column_name, open_bytes, read_table, reading, suffix
+from kgqa_dagster.tables import HEADER_SEARCH_LINES, NOT_DELIMITED, column_name, open_bytes, read_table, reading, suffix
 
 MAX_BYTES = 200_000_000
 MAX_GENES = 200_000
@@ -77,8 +77,8 @@ def pasted(text: str, name: str = "genes") -> GeneSet:
     if 2 * sum(" " in cell for cell in cells) > len(cells):  # a lone title must not give the genes SET or WAS
         rows = [" ".join(row).split() for row in rows]
     body = rows[1:]  # the first may be a header
-    columns = zip(*body, strict=True) if len({len(row) for row in body}) == 1 else ()
-    if len({all(map(_NUMBER.fullmatch, column)) for column in columns}) > 1:  # counts would pass for Entrez ids
+    mixed = sum(len({bool(_NUMBER.fullmatch(cell)) for cell in row}) > 1 for row in body)
+    if mixed and 2 * mixed >= len(body):  # counts would pass for Entrez ids
         raise _which_column(name)
     return GeneSet(name, tuple(cell for row in rows for cell in row))
 
@@ -112,7 +112,7 @@ def _read(path: Path, column: str | None) -> list[GeneSet]:
 def _listed(path: Path, name: str, column: str | None) -> GeneSet:
     if column:
         return _column(path, name, column_name(column))
-    if suffix(path) in (".xlsx", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson"):
+    if suffix(path) in NOT_DELIMITED:
         table = read_table(path)
         text = table.select(table.columns[:1000]).write_csv(separator="\t", quote_style="never")
     else:

@@ -74,7 +74,8 @@ def _step(keys: str, more: Callable[[GeneSets], list[str]] = lambda _: [], **abo
         return _sources(_section(project)) + more(_section(project))
 
     def settings(project: Project) -> list[Any]:
-        return [_section(project).model_dump(include=set(keys.split())), list(filter(is_url, locations(project)))]
+        names = [one if is_url(one) else Path(one).name for one in locations(project)]  # a set is named by its file
+        return [_section(project).model_dump(include=set(keys.split())), names]
 
     return step(group="gene_sets", settings=settings, files=lambda project: on_disk(locations(project)), **about)
 

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -23,6 +22,7 @@ from kgqa_dagster.literature.pubmed_xml import read_xml
 from kgqa_dagster.literature.rate_limit import turn
 from kgqa_dagster.literature.records import ARTICLE_COLUMNS, Record, frame
 from kgqa_dagster.literature.replies import Replies
+from kgqa_dagster.literature.tokens import greek_name
 from kgqa_dagster.llm.caller import stop
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def term(text: str) -> str:
     Nothing in the text can act as syntax. Several words become a proximity search, because PubMed drops a quoted
     phrase that its phrase index lacks.
     """
-    greek = re.sub("[α-ω]", lambda letter: f" {unicodedata.name(letter[0]).split()[-1]} ", text.lower())
+    greek = re.sub("[α-ω]", lambda letter: f" {greek_name(letter[0])} ", text.lower())
     words = re.findall(r"[^\W_]+", greek.lower())
     return f'"{" ".join(words)}"[tiab{":~0" if len(words) > 1 else ""}]' if words else ""
 

@@ -160,10 +160,14 @@ def _plural_ending(text: Array, lower: Array, end: Array, size: Array, made_of: 
     return (word | symbol) + 2 * (word & (size > 7) & (before == ord("e")) & (lower[end - 3] == ord("i")))
 
 
+def greek_name(letter: str) -> str:
+    return unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+
+
 @cache
 def _spellings() -> tuple[Index, Array, Array]:
     """Tokens that are hashed as another: Greek letters as their names, and Roman numerals as numbers."""
-    pairs = {letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA") for letter in _GREEK}
+    pairs = {letter: greek_name(letter) for letter in _GREEK}
     pairs |= {"i": "1", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
     old, new = (_tokens(words, np.array([*map(len, words)])) for words in (list(pairs), list(pairs.values())))
     order = np.argsort(old.hash[:-1])

@@ -13,7 +13,7 @@ from kgqa_dagster.files import file_digest
 from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.caller import Caller
 from kgqa_dagster.llm.spending import SPENDING, spending_table
-from kgqa_dagster.orchestration.steps import STEPS, with_upstream
+from kgqa_dagster.orchestration.steps import SHOW_ALL, STEPS, with_upstream
 from kgqa_dagster.step import Row, Step, Work
 from kgqa_dagster.store import DROPPED, Parts, Store, Table, catalog
 from kgqa_dagster.store.code import revision
@@ -69,7 +69,26 @@ class Pipeline:
 
     def work(self, step: Step, partition: str, **caller: Any) -> Work:
         previous = self.store.current(step.name, partition)
-        return Work(self.project, partition, self.store, Caller(self.project, step.name, partition, **caller), previous)
+        work = Work(self.project, partition, self.store, Caller(self.project, step.name, partition, **caller), previous)
+        if step in SHOW_ALL:
+            shown = (one for one in STEPS.values() if one.group not in (step.group, "augmentation"))
+            work.outdated = {one.name: one.group for one in shown if self._outdated(one)}
+        return work
+
+    def _outdated(self, step: Step) -> bool:
+        """Whether a stored partition is stale, given the stored tables upstream."""
+        try:
+            for table in self.current(step):
+                work = self.work(step, table.partition)
+                if why_stale(table, self.fingerprint(step, work, self.stored_inputs(step, table.partition))):
+                    return True
+        except KgqaError:  # a file or a model that it was made from is gone
+            return True
+        return False
+
+    def stored_inputs(self, step: Step, partition: str) -> Inputs:
+        sources = self.sources(step, partition).items()
+        return {name: [table for one in ones if (table := self.store.current(name, one))] for name, ones in sources}
 
     def fingerprint(self, step: Step, work: Work, inputs: Inputs) -> dict[str, str]:
         """All that decides a step's result. The names are what `plan` reports as having changed."""
@@ -79,6 +98,8 @@ class Pipeline:
             for name in self.project.models_in(task.role):
                 endpoint = work.caller.endpoint(name)
                 parts[f"model {name}"] = digest(endpoint.identity, endpoint.model.token_limit)
+        if work.outdated:
+            parts["other tables"] = digest(work.outdated)
         parts["input files"] = digest([file_digest(path) for path in step.files(self.project)])
         return parts | {f"input {name}": digest([table.version for table in tables]) for name, tables in inputs.items()}
 

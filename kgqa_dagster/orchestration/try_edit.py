@@ -57,8 +57,7 @@ def try_edit(pipeline: Pipeline, prompt: str, rows: int) -> list[Comparison]:
 
 def _replay(pipeline: Pipeline, step: Step, partition: str) -> list[Comparison]:
     """What the step asks, and what it was told under the prompts that made its stored table."""
-    sources = pipeline.sources(step, partition)
-    inputs = {name: [t for t in pipeline.current(STEPS[name]) if t.partition in sources[name]] for name in sources}
+    inputs = pipeline.stored_inputs(step, partition)
     if not all(inputs.values()):
         return []
     work = pipeline.work(step, partition)

@@ -1,5 +1,6 @@
 """Where a dataset came from, in terms that are safe to publish: no folders, addresses or keys."""
 
+from collections import ChainMap
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,12 +21,12 @@ def model_name(project: Project, name: str) -> str:
 
 def provenance(project: Project, tables: Iterable[Table]) -> Row:
     literature = need(project.literature, "literature")
-    parts = {part for table in tables for part in table.fingerprint.items()}
+    parts = ChainMap(*(table.fingerprint for table in tables))  # the first table that used a prompt decides
     return {
         "graph": _file_name(need(project.graph, "graph").path),
         "literature": [*map(_file_name, literature.paths)] if literature.source == "files" else ["PubMed E-utilities"],
         "models": {role: model_name(project, project.models_in(role)[0]) for role in ROLES},
-        "prompts": {name.removeprefix("prompt "): value for name, value in sorted(parts) if name.startswith("prompt ")},
+        "prompts": {name.removeprefix("prompt "): parts[name] for name in sorted(parts) if name.startswith("prompt ")},
     }
 
 

@@ -43,7 +43,7 @@ def report(work: Work, benchmark_scores: pl.DataFrame) -> list[Row]:
     """One self-contained HTML page: funnel, cost, leaderboard, ablation, conflicts, and each pair with its evidence."""
     path, edition = report_path(work.store), _edition(work.store)
     if not work.dry:
-        write_text(path, render(Stored(work.project, work.store), benchmark_scores))
+        write_text(path, render(Stored(work.project, work.store), benchmark_scores, work.outdated))
         work.notes.append(f"`kgqa report` opens {path.relative_to(work.project.root)}.")
     return [{"file": path.name, "edition": edition}]
 

@@ -1,6 +1,7 @@
 """Finds pairs that ask the same thing in nearly the same words."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -55,3 +56,12 @@ def near_duplicates(pairs: pl.DataFrame) -> list[tuple[str, str]]:
             links.update((min(i, j), max(i, j)) for j in others if gist.repeats(gists[j]))
     ids = pairs["qa_id"].to_list()
     return [(ids[i], ids[j]) for i, j in sorted(links) if i != j]
+
+
+def repeats(links: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The pairs to leave out, each with the pair that stays in its place."""
+    found: dict[str, str] = {}
+    for first, later in links:
+        if first not in found:
+            found.setdefault(later, first)
+    return found

@@ -4,7 +4,7 @@ import polars as pl
 
 from kgqa_dagster.config.dataset import at_least
 from kgqa_dagster.stages.columns import EDGE, FEATURES, QA, WORDS
-from kgqa_dagster.stages.duplicates import near_duplicates
+from kgqa_dagster.stages.duplicates import near_duplicates, repeats
 from kgqa_dagster.stages.reviews import rejected_ids, review_files
 from kgqa_dagster.step import Work, step
 
@@ -30,9 +30,7 @@ def qa_dataset(work: Work, grades: pl.DataFrame) -> pl.DataFrame:
 def _without_repeats(work: Work, pairs: pl.DataFrame) -> pl.DataFrame:
     """The first stays, in the order in which higher caps add rows, so that a newcomer evicts nothing."""
     pairs = pairs.sort("edge_id", "pair_id", "qa_id", nulls_last=True)
-    repeats: set[str] = set()
-    for first, later in near_duplicates(pairs):
-        if first not in repeats and later not in repeats:
-            repeats.add(later)
-            work.drop(later, "near-duplicate", first)
-    return pairs.filter(~pl.col("qa_id").is_in(pl.Series(list(repeats), dtype=pl.String).implode()))
+    found = repeats(near_duplicates(pairs))
+    for later, first in found.items():
+        work.drop(later, "near-duplicate", first)
+    return pairs.filter(~pl.col("qa_id").is_in(pl.Series(list(found), dtype=pl.String).implode()))

@@ -1,6 +1,7 @@
 """Summarize each abstract, and each group of abstracts on one edge that share an entity."""
 
 from collections import defaultdict
+from statistics import mode
 from typing import Any
 
 import polars as pl
@@ -76,6 +77,7 @@ def _merged(group: list[Row]) -> Row:
     row = group[0] | {
         "summary_id": digest([one["pair_id"] for one in group]),
         "pair_id": group[0]["pair_id"] if len(group) == 1 else None,
+        "biomarker_class": mode(one["biomarker_class"] for one in group),
         "sources": [{name: one[name] for name in ARTICLE} for one in group],
     }
     for name in ("tissue", "cell_type", "mechanism"):

@@ -17,6 +17,7 @@ SAME = {
     "table.txt": "gene_id\tsymbol\n1\tTP53\n2\tNO\n3\tNKX2-1\n",
     "unfilled.csv": "gene,rank\nTP53,\nNO,\nNKX2-1,\n",
     "deseq2.csv": '"","baseMean","padj"\n"TP53",12,0.1\n"NO",7,0.2\n"NKX2-1",3,NA\n',
+    "pandas.csv": ",logFC\nTP53,1.2\nNO,2\nNKX2-1,3\n",
     "set.gmt": "S\ta description\tTP53\tNO\tNKX2-1\t\n\n",
     "msigdb.json": '{"S": {"pmid": "1", "geneSymbols": ["TP53", "NO", "NKX2-1"]}}',
     "talisman.yaml": "name: S\ngene_ids: null\ngene_symbols:\n - TP53\n - NO\n - NKX2-1\n",
@@ -49,6 +50,7 @@ def test_a_title_is_not_split_into_genes(tmp_path):
     [
         ("counts.txt", "TP53\t12\nNO\t7\nNKX2-1\t3\n", "--column"),
         ("counts.txt", "TP53 12\nNO 7\n", "--column"),
+        ("counts.txt", "TP53\t120\nNO\tNA\nATM\t57\nMET\t3\nKIT\n", "--column"),
         ("table.csv", "marker,tissue\nTP53,skin\nNO,blood\n", "--column"),
         ("numbered.csv", ",marker,tissue\n1,TP53,skin\n2,NO,blood\n", "--column"),
         ("empty.txt", "\n", "no genes"),

@@ -42,3 +42,18 @@ def test_sets_from_the_literature(world, server):
     assert world.sql("select term_id from regulated_gene_enrichment where rank = 1") == [(BREAKS,)] * 4
     assert world.sql("select count(*) from regulated_gene_summaries") == [(4,)]
     assert server.counts()["narrate_terms"] == 1
+
+
+def test_the_report_says_when_its_gene_sets_are_out_of_date(world):
+    (world.root / "up.txt").write_text("\n".join(SET))
+    world.configure(gene_sets={"sets": ["up.txt"]})
+    world.kgqa("run", "--select", "gene_set_enrichment", "--select", "report")
+    page = world.root / "data/report.html"
+    assert "have changed since" not in page.read_text()
+    (world.root / "up.txt").rename(world.root / "down.txt")
+    world.configure(gene_sets={"sets": ["down.txt"]})
+    world.kgqa("run")
+    assert "have changed since" in page.read_text()
+    world.kgqa("run", "--select", "gene_set_enrichment", "--select", "report")
+    assert "have changed since" not in page.read_text()
+    assert world.sql("select distinct set from gene_set_enrichment") == [("down",)]

@@ -135,3 +135,7 @@ def test_a_new_projects_first_run_fits_its_budget(folder, site):
     assert 0 < plan["cost_usd"] < plan["budget_left_usd"] / 2
     assert sum(step["searches"] for step in plan["steps"]) == 4000
     assert not site.requests
+
+
+def test_greek_letters_are_searched_as_papers_spell_them():
+    assert term("IFN-λ") == '"ifn lambda"[tiab:~0]'

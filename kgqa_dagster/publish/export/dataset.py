@@ -12,7 +12,7 @@ from kgqa_dagster.ids import digest
 from kgqa_dagster.publish.export.split import split
 from kgqa_dagster.publish.provenance import provenance
 from kgqa_dagster.stages.columns import EDGE, FEATURES, QA
-from kgqa_dagster.stages.duplicates import near_duplicates
+from kgqa_dagster.stages.duplicates import near_duplicates, repeats
 from kgqa_dagster.stages.reviews import rejected_ids
 from kgqa_dagster.step import Row
 from kgqa_dagster.store import Table
@@ -55,9 +55,9 @@ def assemble(
         raise KgqaError("There are no accepted pairs to export. `kgqa report` shows where they were dropped.")
     links = near_duplicates(pairs)
     test, border = split(pairs, links, test_share)
-    repeats = {later for _, later in links}
+    repeated = repeats(link for link in links if border.isdisjoint(link))
     rows = (
-        pairs.filter(~pl.col("qa_id").is_in(list(repeats | border)))
+        pairs.filter(~pl.col("qa_id").is_in([*repeated, *border]))
         .with_columns(split=pl.when(pl.col("qa_id").is_in(list(test))).then(pl.lit("test")).otherwise(pl.lit("train")))
         .select(COLUMNS)
     )
@@ -65,8 +65,8 @@ def assemble(
         "splits": dict(rows["split"].value_counts().sort("split", descending=True).iter_rows()),
         "relations": dict(rows["relation"].value_counts().sort("relation").iter_rows()),
         "multiple_choice": rows["right"].count(),
-        "near_duplicates_removed": len(repeats),
-        "between_splits_removed": len(border - repeats),
+        "near_duplicates_removed": len(repeated),
+        "between_splits_removed": len(border),
         "stale": list(stale),
     }
     version = digest(about, hashlib.sha256(rows.write_ndjson().encode()).hexdigest(), length=12)

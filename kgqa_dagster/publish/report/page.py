@@ -19,7 +19,7 @@ FOLDER = Path(__file__).with_name("templates")
 TEMPLATES = sorted(FOLDER.iterdir())
 
 
-def render(stored: Stored, benchmark_scores: pl.DataFrame) -> str:
+def render(stored: Stored, benchmark_scores: pl.DataFrame, outdated: dict[str, str]) -> str:
     project, verdicts = stored.project, stored.scan("verdicts").collect()
     tables = [table for tables in stored.tables.values() for table in tables]
     script = (FOLDER / "pairs.js").read_text(encoding="utf-8")
@@ -33,7 +33,7 @@ def render(stored: Stored, benchmark_scores: pl.DataFrame) -> str:
         models={name: model_name(project, name) for name in project.models_in("contestant")},
         double_roles=double_roles(project),
         embedded_writer=bool(project.models[project.models_in("writer")[0]].local),
-        incomplete=[f"{table.asset} {table.partition}".strip() for table in tables if not table.complete],
+        outdated=outdated,
         budget=project.budget_usd,
         cost=sections.cost(stored),
         funnel=sections.funnel(stored),

@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from kgqa_dagster.benchmark.statistics import BASELINES, differences, scores
-from kgqa_dagster.ids import digest
 from kgqa_dagster.llm.spending import spending_table
 from kgqa_dagster.publish.report.stored import ABLATION, FUNNEL, Stored
 from kgqa_dagster.step import Row
@@ -67,14 +66,11 @@ def ablation(stored: Stored) -> Row | None:
     questions = stored.scan("ablation_pairs").select("edge_id", "level", "question", "answer", "x_name", "y_name")
     points = stored.scan("ablation_map").drop_nulls("x").with_columns(x, y).join(questions, on=["edge_id", "level"])
     winners = stored.scan("ablation_ranks").filter(rank=1).collect()
-    current = {f"input {asset}": digest([one.version for one in tables]) for asset, tables in stored.tables.items()}
-    made_from = [part for asset in ABLATION for part in stored.tables[asset][0].fingerprint.items()]
     return {
         "levels": stored.scan("ablation_scores").collect().to_dicts(),
         "points": points.sort("edge_id", "level").collect().to_dicts(),
         "first_shown_wins": (winners["shown_as"] == "A").mean(),
         "drops": [drop for drop in _drops(stored, *ABLATION) if drop[0] != "over ablation.edges"],
-        "outdated": any(current.get(name, version) != version for name, version in made_from),
     }
 
 
