@@ -1,5 +1,6 @@
 """The `kgqa` command. Each subcommand is a module of its name, and imports what it needs only when called."""
 
+import atexit
 import gc
 from importlib import import_module
 from typing import Any
@@ -33,3 +34,4 @@ class Kgqa(click.Group):
 def main() -> None:
     """Evidence-backed biomarker Q/A datasets and benchmarks from PrimeKG and PubMed."""
     gc.set_threshold(50_000)  # imports and rows make many objects and little garbage
+    atexit.register(gc.freeze)  # or Python would spend half a second collecting them on its way out

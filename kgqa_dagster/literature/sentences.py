@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-_BREAK = re.compile(r"\s*\n\s*|(?<=[.?!])\s+(?=[\"'(\[]?(?:[A-Z0-9Ͱ-Ͽ]|[a-z]+-?[A-Z0-9]))")
-_ABBREVIATION = re.compile(r"(?:\b(?:vs|e\.g|i\.e|et al|cf|ca|approx|Figs?|No|no|St|Dr|resp|i\.v|i\.p|s\.c|p\.o))\.$")
+_ABBREVIATIONS = "vs|e.g|i.e|et al|cf|ca|approx|Fig|Figs|No|no|St|Dr|resp|i.v|i.p|s.c|p.o"
+_NO_ABBREVIATION = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS.split("|"))
+_OPENING = r"[\"'(\[]?(?:[A-Z0-9Ͱ-Ͽ]|[a-z]+-?[A-Z0-9])"
+# It begins with a plain set of characters, which `re` finds several times faster than a choice of patterns.
+_BREAK = re.compile(rf"[.?!\n](?:(?<=\n)\s*|(?=\s+{_OPENING}){_NO_ABBREVIATION}\s+)")
 
 
 def full_text(article: dict[str, Any]) -> str:
@@ -17,9 +20,8 @@ def spans(text: str) -> list[tuple[int, int]]:
     """Start and end of each sentence."""
     found, start = [], len(text) - len(text.lstrip())
     for gap in _BREAK.finditer(text, start):
-        if "\n" in gap[0] or not _ABBREVIATION.search(text, max(gap.start() - 8, 0), gap.start()):
-            found.append((start, gap.start()))
-            start = gap.end()
+        found.append((start, start + len(text[start : gap.start() + 1].rstrip())))
+        start = gap.end()
     return [(start, end) for start, end in [*found, (start, len(text.rstrip()))] if start < end]
 
 

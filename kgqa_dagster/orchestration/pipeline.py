@@ -111,7 +111,7 @@ class Pipeline:
         fingerprint = self.fingerprint(step, work, inputs)
         rows = self.call(step, work, inputs)
         if isinstance(rows, list):
-            rows = pl.DataFrame({name: [row.get(name) for row in rows] for name in step.schema}, schema=step.schema)
+            rows = pl.DataFrame([[*map(row.get, step.schema)] for row in rows], step.schema, orient="row")
         if not isinstance(rows, Parts):
             rows = rows.select(pl.col(name).cast(kind) for name, kind in step.schema.items()).sort(step.key)
         first: Sequence[Table] = next(iter(inputs.values()), [])

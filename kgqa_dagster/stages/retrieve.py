@@ -20,7 +20,7 @@ from kgqa_dagster.literature.picks import read_picks, write_picks
 from kgqa_dagster.literature.search import announce, search
 from kgqa_dagster.literature.sentences import full_text
 from kgqa_dagster.literature.shortlist import Shortlist
-from kgqa_dagster.stages.columns import ARTICLE, EDGE, PAIR, TEXTS
+from kgqa_dagster.stages.columns import ARTICLE, EDGE, PAIR, WORDS
 from kgqa_dagster.step import Work, step
 from kgqa_dagster.store import Table
 
@@ -95,10 +95,9 @@ def _before_downloads(work: Work, edges: int) -> pl.DataFrame:
 def _with_text(pairs: pl.DataFrame, articles: pl.LazyFrame) -> pl.DataFrame:
     wanted = articles.filter(pl.col("record_id").is_in(pairs["record_id"].implode())).select("record_id", *ARTICLE)
     pairs = pairs.join(wanted.drop("pmid").collect(engine="streaming"), on="record_id", maintain_order="left")
-    texts = [full_text(row) for row in pairs.select("title", "abstract").iter_rows(named=True)]
-    return pairs.with_columns(
-        pl.Series(f"{end}_words", list(map(spellings, texts, pairs[f"{end}_spans"].to_list())), TEXTS) for end in "xy"
-    )
+    rows = pairs.select("title", "abstract", "x_spans", "y_spans").iter_rows(named=True)
+    words = [[spellings(full_text(row), row[f"{end}_spans"]) for end in "xy"] for row in rows]
+    return pairs.hstack(pl.DataFrame(words, WORDS, orient="row"))
 
 
 def _note_losses(work: Work, lost: pl.DataFrame, refused: pl.DataFrame, shortlist: Shortlist) -> None:
