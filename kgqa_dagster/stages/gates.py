@@ -6,19 +6,21 @@ from collections.abc import Container
 from kgqa_dagster.literature.sentences import spans
 from kgqa_dagster.stages.columns import spellings
 from kgqa_dagster.stages.names import numbers, unsupported_names
-from kgqa_dagster.stages.words import stems
+from kgqa_dagster.stages.words import has_name, stems
 from kgqa_dagster.step import Row
 
 MAX_KEY_FACT_WORDS = 12
 GIVEN_AWAY = "question gives the answer away"
 _IMPLIED = stems("expression level")
 _SOURCE = (
-    r"(?:stud(?:y|ies)|trial|paper|article|report|cohort|analysis|experiment|research|work|findings?|results?|data)"
+    r"(?:stud(?:y|ies)|trial|paper|article|report|cohort|analysis|experiment|investigation|research|work|findings?"
+    r"|results?|data)"
 )
 _LEANS_ON_SOURCE = re.compile(
     rf"\b(?:(?:this|these|our|the (?:present|current|above|given|provided)) {_SOURCE}"
     r"|the (?:numbered |given |provided )?(?:text|abstract|passage|summary|authors?|researchers|investigators)"
     rf"|(?:in|to|from|by|did|does) the (?:study|trial|paper|article)(?! of| on)|according to the {_SOURCE}"
+    r"|wh(?:ich|at) (?:study|paper|article)|(?:did|do) we"
     r"|(?:mentioned|described|shown) (?:above|here)|of the following|sentences? \d)\b|\[\d+\]",
     re.IGNORECASE,
 )
@@ -41,11 +43,11 @@ def fault(pair: Row, drugs: Container[str] = ()) -> tuple[str, str] | None:
         return "number not in the evidence", f"{min(figures):g}"
     if leaning := _LEANS_ON_SOURCE.search(pair["question"]):
         return "question does not stand alone", leaning[0]
-    if not (any(_names(question, end) for end in ends) and all(_names(question | answer, end) for end in ends)):
+    if not (any(has_name(question, end) for end in ends) and all(has_name(question | answer, end) for end in ends)):
         return "not about the edge", ""
     if len(pair["key_fact"].split()) > MAX_KEY_FACT_WORDS:
         return "key fact too long", pair["key_fact"]
-    told = question.union(*(stems(" ".join(end)) for end in ends if _names(question, end)))
+    told = question.union(*(stems(" ".join(end)) for end in ends if has_name(question, end)))
     if _given_away(pair, told):
         return GIVEN_AWAY, pair["key_fact"]
     asked = key_fact - told
@@ -54,10 +56,6 @@ def fault(pair: Row, drugs: Container[str] = ()) -> tuple[str, str] | None:
     if not asked & stems(" ".join([evidence, *ends[0], *ends[1]])):
         return "key fact not in the evidence", pair["key_fact"]
     return None
-
-
-def _names(words: frozenset[str], end: list[str]) -> bool:
-    return any(stems(spelling) <= words for spelling in end)
 
 
 def _given_away(pair: Row, told: frozenset[str]) -> bool:

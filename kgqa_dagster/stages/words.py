@@ -62,6 +62,11 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(_stem, tokens(text))) - {""}
 
 
+def has_name(words: frozenset[str], spellings: list[str]) -> bool:
+    """Whether the stems hold all of one of the spellings."""
+    return any(stems(spelling) <= words for spelling in spellings)
+
+
 @lru_cache(maxsize=200_000)
 def is_symbol(token: str) -> bool:
     """Shaped like EGFR, p53, mTOR or 19."""

@@ -7,6 +7,7 @@ from kgqa_dagster.ids import digest
 from kgqa_dagster.literature.sentences import cited
 from kgqa_dagster.llm.prompts import Reply, Task
 from kgqa_dagster.stages.columns import FEATURES_EXAMPLE, PASSAGE_EXAMPLE, QA, SUMMARY, features, passage
+from kgqa_dagster.stages.evidence import excerpt, narrowed
 from kgqa_dagster.stages.gates import fault
 from kgqa_dagster.step import Row, Work, step
 from kgqa_dagster.store import Table
@@ -32,18 +33,21 @@ def qa_pairs(work: Work, summary_grades: pl.DataFrame, primekg: Table) -> list[R
     """
     kept = work.keep(summary_grades, "summary_id", pl.col("accurate"), "inaccurate summary")
     rows = work.keep(kept, "summary_id", pl.col("passed"), "summary graded too low").to_dicts()
-    replies = work.caller.ask(WRITE_QA, [passage(row) | features(row) | {"summary": row["summary"]} for row in rows])
+    asked = [passage(row) | features(row) | {"summary": row["summary"]} for row in rows]
+    if work.project.models[work.project.models_in("writer")[0]].local:  # a small model strays in a whole abstract
+        asked = [one | {"passage": excerpt(row)} for one, row in zip(asked, rows, strict=True)]
+    replies = work.caller.ask(WRITE_QA, asked)
     answered = work.answered(rows, "summary_id", replies)
     drugs = _drugs(primekg) if answered else set()
     pairs: dict[str, Row] = {}
     for row, reply in sorted(answered, key=lambda one: one[0]["pair_id"] or "~"):
         qa_id = digest(row["edge_id"], reply.question, reply.answer)
-        pair = row | reply.model_dump() | {"qa_id": qa_id, "evidence": cited(row["sources"], reply.sentences)}
+        evidence = narrowed(cited(row["sources"], reply.sentences), f"{reply.answer} {reply.key_fact}")
+        pair = row | reply.model_dump() | {"qa_id": qa_id, "evidence": evidence}
         if found := fault(pair, drugs):
             reason, words = found
-            work.drop(
-                row["summary_id"], reason, f"{words or reply.sentences} | Q: {reply.question} | A: {reply.answer}"
-            )
+            detail = f"{words or reply.sentences} | Q: {reply.question} | A: {reply.answer}"
+            work.drop(row["summary_id"], reason, detail)
         elif qa_id in pairs:
             work.drop(row["summary_id"], "duplicate", qa_id)
         else:
