@@ -61,6 +61,10 @@ def write_distractors(call):
     return {"longer": options[:4], "shorter": options[4:]}
 
 
+def rank_levels(call):
+    return {"ranking": list("ABCDEF")}
+
+
 def answer_mcq(call):
     return {"answer": "ABCD"[call.hash % 4]}
 

@@ -68,7 +68,7 @@ def import_(files: tuple[Path, ...], root: Path, reviewer: str | None, as_json: 
 
 
 def _show(found: dict[str, Any]) -> None:
-    def number(value: float | None, form: str = ".2f") -> str:
+    def number(value: float | None, form: str = "z.2f") -> str:
         return "n/a" if value is None else format(value, form)
 
     rows = [

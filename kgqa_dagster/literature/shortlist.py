@@ -5,9 +5,10 @@ import polars as pl
 
 from kgqa_dagster.config.sources import Literature
 from kgqa_dagster.graph.primekg import node_key
-from kgqa_dagster.literature.matcher import MENTION_COLUMNS
+from kgqa_dagster.literature.matcher import MAX_SPELLINGS, MENTION_COLUMNS
 
-_PLACES = ("sentences", "count")
+_STARTS = [f"start_{i}" for i in range(MAX_SPELLINGS)]
+_PLACES = ("sentences", "count", *_STARTS)
 
 
 class Shortlist:
@@ -47,24 +48,33 @@ class Shortlist:
 
     def _candidates(self, mentions: pl.DataFrame, only: pl.DataFrame | None) -> pl.DataFrame:
         """Nodes are paired within each article and then looked up, so a hub's many edges multiply nothing."""
-        mentions = mentions.join(self._nodes, on="node").with_columns(start=pl.col("spans").list.first())
+        starts = {name: pl.col("spans").list.get(i, null_on_oob=True) for i, name in enumerate(_STARTS)}
+        mentions = mentions.join(self._nodes, on="node").with_columns(**starts)
         numbers = mentions.select("record_id", "number").with_row_index("row")
         x, y = (numbers.filter(pl.col("number").is_in(side)) for side in (self._x, self._y))
         pairs = x.join(y, on="record_id", suffix="_y")
         wanted, ends = pairs["number"].cast(pl.UInt64) * 2**32 + pairs["number_y"], self._ends["ends"]
         found = self._ends[ends.search_sorted(wanted).clip(upper_bound=max(len(ends) - 1, 0))]
         pairs = pairs.with_columns(found["edge"]).filter(found["ends"] == wanted)
-        other = mentions.select(pl.col(*_PLACES, "start").name.suffix("_y"))[pairs["row_y"]]
+        other = mentions.select(pl.col(*_PLACES).name.suffix("_y"))[pairs["row_y"]]
         pairs = mentions.drop("node", "spans")[pairs["row"]].hstack(other).hstack(pairs.select("edge", "row", "row_y"))
         if only is not None:
             pairs = pairs.join(only, on=["edge", "pmid"], how="semi")
-        same_words = (pl.col("start") == pl.col("start_y")) & (pl.col("count") == pl.col("count_y"))
+        same_words = _only_as(end="", other="_y") | _only_as(end="_y", other="")
         pairs = pairs.filter(~same_words).with_columns(reason=_reason(self.settings), score=_score())
         self.mentioned[pairs["edge"].to_numpy()] = True
         self.usable[pairs.filter(pl.col("reason").is_null())["edge"].to_numpy()] = True
         pairs = self._cut(pairs.join(self.picks, on=["edge", "pmid"], how="left"))
         spans = {"x_spans": mentions["spans"][pairs["row"]], "y_spans": mentions["spans"][pairs["row_y"]]}
         return pairs.select("edge", "pmid", "record_id", "pick", "score", "reason").with_columns(**spans)
+
+
+def _only_as(end: str, other: str) -> pl.Expr:
+    """Whether one end occurs only in words that stand for the other too, as PLP does for a vitamin and a gene."""
+    theirs = [pl.col(name + other) for name in _STARTS]
+    own = (pl.col(name + end) for name in _STARTS)
+    shared = (start.is_null() | pl.any_horizontal(start.eq_missing(one) for one in theirs) for start in own)
+    return pl.all_horizontal(shared) & (pl.col(f"count{end}") <= pl.col(f"count{other}"))
 
 
 def _score() -> pl.Expr:

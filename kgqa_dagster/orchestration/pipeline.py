@@ -99,7 +99,7 @@ class Pipeline:
                 endpoint = work.caller.endpoint(name)
                 parts[f"model {name}"] = digest(endpoint.identity, endpoint.model.token_limit)
         if work.outdated:
-            parts["other tables"] = digest(work.outdated)
+            parts["shown tables"] = digest(work.outdated)
         parts["input files"] = digest([file_digest(path) for path in step.files(self.project)])
         return parts | {f"input {name}": digest([table.version for table in tables]) for name, tables in inputs.items()}
 

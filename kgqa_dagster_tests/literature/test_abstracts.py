@@ -93,3 +93,10 @@ def test_picks_that_cannot_be_read_are_not_overwritten(folder, text, message):
     with pytest.raises(KgqaError, match=message):
         make(folder)
     assert picks.read_text() == text
+
+
+def test_words_that_could_stand_for_either_end_do_not_count_for_both(folder):
+    (folder.root / "names.csv").write_text(f"name,synonym\n{DRUG},QXZ7\n{GENE},QXZ7\n")
+    texts = [f"Patients took {DRUG}. QXZ7 helped them.", f"Patients took {DRUG}. QXZ7 bound {GENE}."]
+    provide(folder, *({"title": "A study", "abstract": text} for text in texts), synonyms=["names.csv"])
+    assert pmids(make(folder)) == ["2"]

@@ -58,6 +58,7 @@ def test_the_answer_is_checked_against_the_evidence(answer, expected):
     ("question", "expected"),
     [
         ("Which EGFR mutation limited gefitinib in this study?", ALONE),
+        ("Which study linked an EGFR mutation to gefitinib?", ALONE),
         ("According to the text, which EGFR mutation limits gefitinib?", ALONE),
         ("Which EGFR mutation did the authors link to gefitinib?", ALONE),
         ("Which of the following EGFR mutations limits gefitinib?", ALONE),

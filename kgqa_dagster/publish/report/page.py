@@ -26,7 +26,7 @@ def render(stored: Stored, benchmark_scores: pl.DataFrame, outdated: dict[str, s
     jinja = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    for name, form in {"whole": "{:,.0f}", "percent": "{:.1%}", "decimal": "{:.2f}", "dollars": "${:,.4f}"}.items():
+    for name, form in {"whole": "{:,.0f}", "percent": "{:.1%}", "decimal": "{:z.2f}", "dollars": "${:,.4f}"}.items():
         jinja.filters[name] = lambda value, form=form: "–" if value is None else form.format(value)
     return jinja.get_template("page.html").render(
         about=provenance(project, tables),
