@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import xxhash
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
@@ -42,7 +43,7 @@ def write_text(path: Path, text: str) -> None:
 
 def hash_bytes(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def file_digest(path: Path) -> str:

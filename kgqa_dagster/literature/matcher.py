@@ -84,7 +84,7 @@ def _in_block(lexicon: Lexicon, tokens: Tokens, titles: Array, first_row: int) -
     node, form = np.concatenate([node, node[named]]), np.concatenate([form, np.full(len(named), -1)])
     row = tokens.row[first]
     group = row << 32 | node
-    order = np.unique(node.astype(np.int64) << 20 | first, return_index=True)[1]  # by node, then by place
+    order = np.unique(node.astype(np.int64) << 32 | first, return_index=True)[1]  # by node, then by place
     first, last, node, form, row, group = (column[order] for column in (first, last, node, form, row, group))
     opens = np.diff(group, prepend=-1) != 0
     new = np.zeros(len(first), bool)

@@ -64,8 +64,8 @@ def _shouted(tokens: Tokens, neighbour: Array, gap_at: Array) -> Array:
 
 def outermost(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
     """A name inside a longer one is no mention: `insulin` in `insulin-like growth factor`."""
-    spans, place = np.unique(hits.first << 20 | (2**20 - 1 - hits.last), return_inverse=True)
-    last = 2**20 - 1 - (spans & 2**20 - 1)
+    spans, place = np.unique(hits.first << 32 | (2**32 - 1 - hits.last), return_inverse=True)
+    last = 2**32 - 1 - (spans & 2**32 - 1)
     reach = np.concatenate([[-1], np.maximum.accumulate(last)[:-1]])[: len(last)][place]
     gene, symbol, node = (lexicon.entries[name].take(hits.entry) for name in ("gene", "symbol", "node"))
     after = hits.last + 1
@@ -103,10 +103,9 @@ def supported(lexicon: Lexicon, tokens: Tokens, hits: Hits) -> Array:
 
     support = np.where(backed, BACKED, np.where(plausible, np.where(doubtful, 1, SURE), np.minimum(hints, BACKED - 1)))
     support[plausible & ~doubtful] = SURE
-    _, span = np.unique(hits.first, return_inverse=True)
-    best = np.zeros(len(span), support.dtype)
-    np.maximum.at(best, span, support)
-    return (support > 0) & (support == best[span])
+    best = np.zeros(len(tokens), support.dtype)
+    np.maximum.at(best, hits.first, support)
+    return (support > 0) & (support == best.take(hits.first))
 
 
 def _cued(tokens: Tokens, hits: Hits) -> Array:

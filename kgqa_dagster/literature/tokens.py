@@ -14,7 +14,7 @@ from numpy import ndarray as Array
 
 from kgqa_dagster.graph.hash_index import Index
 
-BLOCK_CHARACTERS = 1 << 19  # so that a block's arrays stay in the processor's cache
+BLOCK_CHARACTERS = 1 << 20  # so that a block's arrays stay in the processor's cache
 MAX_CHARACTERS = 100_000  # of one text: the rest is not searched
 _BASE = 0x9E3779B97F4A7C15
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -119,12 +119,14 @@ def _one_byte() -> Array:
     return np.array([plain(chr(code)) for code in range(0x2400)], np.uint8)
 
 
+def _as_bytes(text: str) -> bytes:
+    if text.isascii():
+        return text.encode()
+    return _one_byte().take(np.frombuffer(text.encode("utf-32-le"), np.uint32), mode="clip").tobytes()
+
+
 def _tokens(texts: Sequence[str], lengths: Array) -> Tokens:
-    joined = "\0".join(["", *texts, "z", ""])
-    if joined.isascii():
-        text = joined.encode()
-    else:
-        text = _one_byte().take(np.frombuffer(joined.encode("utf-32-le"), np.uint32), mode="clip").tobytes()
+    text = b"\0".join([b"", *map(_as_bytes, texts), b"z", b""])
     kinds = np.frombuffer(text.translate(_KINDS), np.uint8)
     changes = np.ones(len(text), bool)
     np.not_equal(kinds[1:], kinds[:-1], out=changes[1:])
@@ -144,7 +146,8 @@ def _tokens(texts: Sequence[str], lengths: Array) -> Tokens:
     size[final] -= _plural_ending(np.frombuffer(text, np.uint8), lower, end[final], size[final], made_of[final])
     size[(lower.take(end - 1) == ord("y")) & (size > 5)] -= 1  # as `ies` is taken off
     size[possessive] = 0
-    sums = np.cumsum(lower * powers()[2 : len(text) + 2])
+    sums = lower * powers()[2 : len(text) + 2]
+    sums.cumsum(out=sums)
     hashes = (sums.take(start + size - 1) - sums.take(start - 1)) * powers(inverse=True).take(start)
     hashes[made_of == DIGIT] += np.uint64(_BASE >> 1)  # so that 1 and 2 do not make 12
     offsets = np.concatenate([[1], np.cumsum(lengths + 1) + 1])
