@@ -82,6 +82,7 @@ RULES = {
         summarize_many,
         write_qa,
         write_distractors,
+        rank_levels,
         answer_mcq,
         judge_answer,
     )

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+MAX_WRAPPED_ROWS = 100
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -23,21 +24,29 @@ def say_json(value: Any) -> None:
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Integers get thousands separators and stand to the right."""
+    """Integers get thousands separators and stand to the right. A long table is not wrapped, which would be slow."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     rows = list(rows)
+    numeric = [any(type(row[i]) is int for row in rows) for i in range(len(headings))]
+    lines = [[*map(_shown, row)] for row in rows]
+    if len(lines) > MAX_WRAPPED_ROWS and not any("\n" in cell for line in lines for cell in line):
+        widths = [min(max(map(len, column)), 70) for column in zip(headings, *lines, strict=True)]
+        form = "   ".join(f"{{:{'>' * right}{width}}}" for right, width in zip(numeric, widths, strict=True))
+        return say("\n".join(form.format(*line).rstrip() for line in [headings, *lines]))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for i, heading in enumerate(headings):
-        numeric = any(type(row[i]) is int for row in rows)
-        table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        cells = (f"{cell:,}" if type(cell) is int else "" if cell is None else str(cell) for cell in row)
-        table.add_row(*(Text(_CONTROL.sub("", cell)) for cell in cells))
+    for heading, right in zip(headings, numeric, strict=True):
+        table.add_column(Text(heading), justify="right" if right else "left", overflow="fold")
+    for line in lines:
+        table.add_row(*map(Text, line))
     Console(width=None if sys.stdout.isatty() else 140).print(table)
+
+
+def _shown(cell: Any) -> str:
+    return f"{cell:,}" if type(cell) is int else "" if cell is None else _CONTROL.sub("", str(cell))
 
 
 def command(words: str, root: Path) -> str:
