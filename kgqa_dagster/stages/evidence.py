@@ -25,7 +25,8 @@ def narrowed(cited: list[Row], claim: str) -> list[Row]:
     """Of too many cited sentences, those that hold most of the claim's words. A whole abstract is no evidence."""
     if len(cited) <= MAX_EVIDENCE:
         return cited
-    words, wanted, kept = [stems(sentence["text"]) for sentence in cited], stems(claim), []
+    words, wanted = [stems(sentence["text"]) for sentence in cited], stems(claim)
+    kept: list[int] = []
     while len(kept) < MAX_EVIDENCE:
         count, _, best = max((len(one & wanted), -len(one), i) for i, one in enumerate(words))
         if not count:
