@@ -78,7 +78,9 @@ def pasted(text: str, name: str = "genes") -> GeneSet:
         rows = [" ".join(row).split() for row in rows]
     body = rows[1:]  # the first may be a header
     mixed = sum(len({bool(_NUMBER.fullmatch(cell)) for cell in row}) > 1 for row in body)
-    if mixed and 2 * mixed >= len(body):  # counts would pass for Entrez ids
+    columns = zip(*body, strict=True) if len({len(row) for row in body}) == 1 else ()
+    numeric_column = len({all(map(_NUMBER.fullmatch, column)) for column in columns}) > 1
+    if numeric_column or (mixed and 2 * mixed >= len(body)):  # counts would pass for Entrez ids
         raise _which_column(name)
     return GeneSet(name, tuple(cell for row in rows for cell in row))
 

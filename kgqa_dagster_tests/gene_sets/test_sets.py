@@ -51,6 +51,7 @@ def test_a_title_is_not_split_into_genes(tmp_path):
         ("counts.txt", "TP53\t12\nNO\t7\nNKX2-1\t3\n", "--column"),
         ("counts.txt", "TP53 12\nNO 7\n", "--column"),
         ("counts.txt", "TP53\t120\nNO\tNA\nATM\t57\nMET\t3\nKIT\n", "--column"),
+        ("counts.txt", "7157\t12\n672\t5\nATM\t3\n4233\t1\n", "--column"),
         ("table.csv", "marker,tissue\nTP53,skin\nNO,blood\n", "--column"),
         ("numbered.csv", ",marker,tissue\n1,TP53,skin\n2,NO,blood\n", "--column"),
         ("empty.txt", "\n", "no genes"),
