@@ -13,9 +13,8 @@ from kgqa_dagster.step import Step
 
 
 def show_results(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[str]) -> None:
-    if relations and (graph := pipeline.project.graph):  # the other relations may be stale
-        chosen = graph.model_copy(update={"relations": list(relations)})
-        pipeline = Pipeline.of(pipeline.project.model_copy(update={"graph": chosen}))
+    if relations:  # the others may be stale
+        pipeline = Pipeline.of(pipeline.project.with_relations(relations))
     say()
     say_table(["asset", "rows", "dropped"], [_funnel_row(pipeline, step) for step in steps])
     if qa_dataset in steps:
@@ -24,7 +23,7 @@ def show_results(pipeline: Pipeline, steps: Sequence[Step], relations: Sequence[
         _show_scores(pipeline)
     project = pipeline.project
     say(f"\nSpent so far: ${spending_table(project)['cost_usd'].sum():,.4f} of ${project.budget_usd:,.2f}.")
-    if project.roles and project.models[project.roles.writer].local:
+    if project.writer_is_embedded:
         say("The embedded model is for trying the pipeline. A publishable dataset needs a stronger one.")
 
 

@@ -1,5 +1,6 @@
 """A project: its folder and the settings in its kgqa.yaml."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -52,6 +53,14 @@ class Project(Section):
     @property
     def state(self) -> Path:
         return self.root / "state"
+
+    @property
+    def writer_is_embedded(self) -> bool:
+        return bool(self.roles and self.models[self.roles.writer].local)
+
+    def with_relations(self, relations: Sequence[str]) -> Self:
+        graph = need(self.graph, "graph").model_copy(update={"relations": list(relations)})
+        return self.model_copy(update={"graph": graph})
 
     def models_in(self, role: str) -> list[str]:
         """The names of the models that play a role: writer, critic, judge or contestant."""

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections import Counter
+from contextlib import nullcontext
 
 import openai
 import orjson
@@ -41,7 +42,7 @@ class Batcher:
         """Without `batch: true`, this only waits for batches of earlier runs that hold some of the requests."""
         alive = claims.sign_of_life(self.ledger, self.name)
         try:
-            with lock(alive):
+            with lock(alive) if self.endpoint.model.batch else nullcontext():  # only a submitter is looked for
                 pause = 0.2
                 while await self._round():
                     self.order.progress(self.order)

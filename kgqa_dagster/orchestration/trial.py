@@ -46,11 +46,9 @@ def _smaller(full: Pipeline, config: Trial) -> Pipeline:
     if unknown := set(config.relations) - set(known):
         raise KgqaError(f"`{min(unknown)}` is not under graph.relations in kgqa.yaml, which has: {', '.join(known)}.")
     literature = need(project.literature, "literature")
-    changes = {
-        "graph": need(project.graph, "graph").model_copy(update={"relations": config.relations or known[:1]}),
-        "literature": literature.model_copy(update={"max_edges": min(config.max_edges, literature.max_edges)}),
-    }
-    return Pipeline(project.model_copy(update=changes), Store(full.store.root / "trial"))
+    capped = literature.model_copy(update={"max_edges": min(config.max_edges, literature.max_edges)})
+    small = project.with_relations(config.relations or known[:1]).model_copy(update={"literature": capped})
+    return Pipeline(small, Store(full.store.root / "trial"))
 
 
 def _run(full: Pipeline, config: Trial, context: dg.OpExecutionContext) -> Iterator[dg.AssetMaterialization]:

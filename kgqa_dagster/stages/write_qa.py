@@ -34,7 +34,7 @@ def qa_pairs(work: Work, summary_grades: pl.DataFrame, primekg: Table) -> list[R
     kept = work.keep(summary_grades, "summary_id", pl.col("accurate"), "inaccurate summary")
     rows = work.keep(kept, "summary_id", pl.col("passed"), "summary graded too low").to_dicts()
     asked = [passage(row) | features(row) | {"summary": row["summary"]} for row in rows]
-    if work.project.models[work.project.models_in("writer")[0]].local:  # a small model strays in a whole abstract
+    if work.project.writer_is_embedded:  # a small model strays in a whole abstract
         asked = [one | {"passage": excerpt(row)} for one, row in zip(asked, rows, strict=True)]
     replies = work.caller.ask(WRITE_QA, asked)
     answered = work.answered(rows, "summary_id", replies)

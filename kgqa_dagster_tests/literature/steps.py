@@ -13,8 +13,7 @@ def make(folder, asset="abstracts"):
     pipeline = Pipeline.of(folder.project)
     for step in pipeline.select([asset]):
         for partition in pipeline.partitions(step):
-            sources = pipeline.sources(step, partition)
-            inputs = {name: [pipeline.store.current(name, one) for one in ones] for name, ones in sources.items()}
+            inputs = pipeline.stored_inputs(step, partition)
             table = pipeline.refresh(step, partition, inputs, lambda _: None)
             assert not checks.broken(step, table, list(checks.run_checks(step, table, inputs, reused=False)))
             pipeline.store.point_at(table)

@@ -67,7 +67,7 @@ def test_zipf_draws_favour_the_first_rows(simulation, monkeypatch, zipf, share):
 def test_the_language_model_policy_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "kgqa_dagster.mediator.policies.language_model", raising=False)
-    assert ".[encoder]" in evaluate(*write_tables(tmp_path), "--policy", "lm", exit_code=1)
+    assert "pip install '.[encoder]'" in evaluate(*write_tables(tmp_path), "--policy", "lm", exit_code=1)
 
 
 def test_the_summary_reads_the_last_500_interactions():

@@ -32,7 +32,7 @@ def render(stored: Stored, benchmark_scores: pl.DataFrame, outdated: dict[str, s
         about=provenance(project, tables),
         models={name: model_name(project, name) for name in project.models_in("contestant")},
         double_roles=double_roles(project),
-        embedded_writer=bool(project.models[project.models_in("writer")[0]].local),
+        embedded_writer=project.writer_is_embedded,
         outdated=outdated,
         budget=project.budget_usd,
         cost=sections.cost(stored),
